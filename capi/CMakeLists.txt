@@ -1,4 +1,4 @@
-add_library(tenon SHARED arrays.cpp handles.cpp tenon.cpp typed.cpp)
+add_library(tenon SHARED arrays.cpp async.cpp handles.cpp tenon.cpp typed.cpp)
 add_library(Tenon::tenon ALIAS tenon)
 target_include_directories(tenon PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_link_libraries(tenon PRIVATE tenon_core)

@@ -1,7 +1,9 @@
 // The calls of tenon.h that take arrays of any type. The typed ones in typed.cpp lead here.
 #include <array>
-#include <map>
+#include <utility>
+#include <vector>
 
+#include "capi/async.hpp"
 #include "capi/guard.hpp"
 #include "tenon.h"
 
@@ -35,35 +37,30 @@ auto of_one_type(Holding holding, Pointers... given) {
                           : Array{nullptr, type}...};
 }
 
-template <class Real>
-core::Number number_at(const void *numbers, int index, bool complex) {
-  const Real *const parts = static_cast<const Real *>(numbers) + index * (complex ? 2 : 1);
-  return {parts[0], complex ? parts[1] : 0};
-}
-
-core::Number number_at(const void *numbers, int index, int type) {
-  return core::is_single(type) ? number_at<float>(numbers, index, core::is_complex(type))
-                               : number_at<double>(numbers, index, core::is_complex(type));
-}
-
 int set_sum(tenon_system *token, int32_t count, tenon_system *const *tokens, const void *scales,
             tenon_scalar type) {
   return guarded([&] {
     if (count < 1) throw Error(TENON_INVALID_ARGUMENT, "a sum cannot have ", count, " pieces");
-    std::map<tenon_system *, std::shared_ptr<Entry>> entries{{token, find_system(token)}};
+    std::vector<tenon_system *> all{token};
+    all.insert(all.end(), required(tokens, "pieces"), tokens + count);
+    const Turns systems(all);
+    const Array given{const_cast<void *>(required(scales, "scales")), type};
     std::vector<core::System::Piece> pieces;
-    for (int i = 0; i < count; ++i) {
-      tenon_system *const piece = required(tokens, "pieces")[i];
-      pieces.push_back(
-          {&(entries[piece] = find_system(piece))->system, number_at(required(scales, "scales"), i, type)});
-    }
-    std::vector<std::unique_lock<std::mutex>>
-        turns;  // in the tokens' order, so that two sums cannot deadlock
-    for (const auto &[each, entry] : entries) turns.emplace_back(entry->in_use);
-    core::System &sum = entries[token]->system;
-    const core::Devices::Scope current_gpu(sum.devices());
-    sum.set_sum(pieces, core::is_complex(type));
+    for (int i = 0; i < count; ++i) pieces.push_back({&systems[i + 1], given.element(i)});
+    const core::Devices::Scope current_gpu(systems[0].devices());
+    systems[0].set_sum(pieces, core::is_complex(type));
   });
+}
+
+tenon_timing checked_timing(int timing) {
+  if (timing != TENON_BLOCKING && timing != TENON_ASYNC)
+    throw Error(TENON_INVALID_ARGUMENT, "unknown timing: ", timing);
+  return static_cast<tenon_timing>(timing);
+}
+
+std::pair<core::Factor, core::Factor> factors(const void *alpha, const void *beta, int type) {
+  return {core::Factor::from({const_cast<void *>(alpha), type}, 1),
+          core::Factor::from({const_cast<void *>(beta), type}, 0)};
 }
 
 }  // namespace
@@ -99,18 +96,62 @@ int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_
   });
 }
 
-int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b, const tenon_array *x) {
-  return solving(system, [&](core::System &solver) {
+int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b, const tenon_array *x,
+                       int timing) {
+  if (timing == TENON_BLOCKING) {
+    return solving(system, [&](core::System &solver) {
+      const auto vectors = of_one_type(Holding::scalars, b, x);
+      return solver.solve(count, vectors[0], vectors[1]);
+    });
+  }
+  return with_entry(system, [&](Entry &entry) {
+    checked_timing(timing);
     const auto vectors = of_one_type(Holding::scalars, b, x);
-    return solver.solve(count, vectors[0], vectors[1]);
+    start(entry, entry.system.solve_later(count, vectors[0], vectors[1]));
   });
 }
 
-int tenon_multiply_arrays(tenon_system *system, int operation, const void *factors, const tenon_array *x,
-                          const tenon_array *y) {
-  return with_system(system, [&](Entry &entry) {
+int tenon_multiply_arrays(tenon_system *system, int operation, int64_t count, const void *alpha,
+                          const tenon_array *x, const void *beta, const tenon_array *y, int timing) {
+  const auto call = [&] {
     const auto [in, out] = of_one_type(Holding::scalars, x, y);
-    required(factors, "factors");
-    entry.system.multiply(operation, number_at(factors, 0, in.type), in, number_at(factors, 1, in.type), out);
+    const auto [of_product, of_y] = factors(alpha, beta, in.type);
+    return core::ProductCall{operation, count, of_product, of_y, core::Operand(in), core::Operand(out)};
+  };
+  if (timing == TENON_BLOCKING)
+    return with_system(system, [&](Entry &entry) { entry.system.multiply(call()); });
+  return with_entry(system, [&](Entry &entry) {
+    checked_timing(timing);
+    core::System::Product product{&entry.system, call()};
+    if (product.call.x.is_on_host() || product.call.y.is_on_host())
+      return start(entry, entry.system.multiply_later(product.call));
+    entry.backlog.finish();
+    core::System::multiply_each({&product, 1}, TENON_ASYNC);
+  });
+}
+
+int tenon_multiply_each_arrays(int64_t count, tenon_system *const *systems, int operation, const void *alpha,
+                               const tenon_array *x, const void *beta, const tenon_array *y, int timing) {
+  return guarded([&] {
+    if (count < 0) throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", count, " systems");
+    if (count == 0) return;
+    const Turns turns({required(systems, "systems"), static_cast<std::size_t>(count)});
+    if (turns.has_repeats())
+      throw Error(TENON_INVALID_ARGUMENT,
+                  "a system is listed twice; for several vectors use tenon_multiply_many");
+    const int type = of_one_type(Holding::scalars, required(x, "x"), required(y, "y"))[0].type;
+    const auto [of_product, of_y] = factors(alpha, beta, type);
+    const auto element = [](const tenon_array *list, int64_t i) {  // a later tenon_array may be larger
+      return reinterpret_cast<const tenon_array *>(reinterpret_cast<const std::byte *>(list) +
+                                                   i * list->size);
+    };
+    std::vector<core::System::Product> products;
+    products.reserve(count);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto [in, out, first] = of_one_type(Holding::scalars, element(x, i), element(y, i), x);
+      products.push_back(
+          {&turns[i], {operation, 1, of_product, of_y, core::Operand(in), core::Operand(out)}});
+    }
+    core::System::multiply_each(products, checked_timing(timing));
   });
 }

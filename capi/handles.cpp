@@ -1,7 +1,9 @@
 #include "capi/handles.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
+#include <unordered_map>
 
 #include "core/device/gpu.hpp"
 
@@ -10,7 +12,7 @@ namespace {
 
 struct Table {
   std::mutex mutex;
-  std::map<std::uintptr_t, std::shared_ptr<Entry>> entries;
+  std::unordered_map<std::uintptr_t, std::shared_ptr<Entry>> entries;
   std::map<std::string, tenon_system *, std::less<>> names;
   std::uintptr_t last_token = 0;
 
@@ -53,7 +55,28 @@ std::shared_ptr<Entry> find_system(tenon_system *token) {
   return table.find(token)->second;
 }
 
+Turns::Turns(std::span<tenon_system *const> tokens) {
+  std::vector<std::pair<tenon_system *, Entry *>>
+      order;  // that of the tokens, so that two calls cannot deadlock
+  entries_.reserve(tokens.size());
+  locks_.reserve(tokens.size());
+  order.reserve(tokens.size());
+  {
+    auto &table = core::immortal<Table>();
+    const std::lock_guard lock(table.mutex);
+    for (tenon_system *const token : tokens)
+      order.emplace_back(token, entries_.emplace_back(table.find(token)->second).get());
+  }
+  if (!std::ranges::is_sorted(order)) std::ranges::sort(order);
+  order.erase(std::unique(order.begin(), order.end()), order.end());
+  for (const auto &[token, entry] : order) {
+    locks_.emplace_back(entry->in_use);
+    entry->backlog.finish();
+  }
+}
+
 void remove_system(tenon_system *token) {
+  find_system(token)->backlog.finish();
   auto &table = core::immortal<Table>();
   std::shared_ptr<Entry> entry;  // destroyed after the lock, so that other systems need not wait
   const std::lock_guard lock(table.mutex);

@@ -3,9 +3,12 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "core/backlog.hpp"
 #include "core/system.hpp"
 
 namespace tenon::capi {
@@ -15,12 +18,26 @@ struct Entry {
 
   std::mutex in_use;  // calls on one system take turns
   core::System system;
-  std::string text;  // the last that was handed to the caller
+  core::Backlog backlog;  // its jobs use the system without a turn, so a call finishes them first
+  std::string text;       // the last that was handed to the caller
 };
 
 tenon_system *add_system(std::shared_ptr<Entry> entry);
 std::shared_ptr<Entry> find_system(tenon_system *token);
 void remove_system(tenon_system *token);
+
+/// A turn on each of several systems, with their backlogs finished. A token may be given more than once.
+class Turns {
+ public:
+  explicit Turns(std::span<tenon_system *const> tokens);
+
+  core::System &operator[](std::size_t i) const { return entries_[i]->system; }
+  bool has_repeats() const { return locks_.size() < entries_.size(); }
+
+ private:
+  std::vector<std::shared_ptr<Entry>> entries_;
+  std::vector<std::unique_lock<std::mutex>> locks_;
+};
 
 /// As tenon_named.
 tenon_system *named_system(std::string_view name);

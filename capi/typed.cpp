@@ -1,5 +1,6 @@
 // The calls of tenon.h that exist once for each scalar type or index width.
-#include <array>
+#include <algorithm>
+#include <vector>
 
 #include "capi/guard.hpp"
 #include "tenon.h"
@@ -29,6 +30,24 @@ class Given {
  private:
   tenon_array array_;
 };
+
+template <class T>
+int multiply_each(int32_t count, tenon_system *const *systems, int operation, const T *alpha,
+                  const T *const *x, const T *beta, T *const *y, tenon_timing timing) {
+  std::vector<tenon_array> in, out;
+  const int status = kit::status_of(
+      [&] {
+        in.reserve(std::max(count, 0));
+        out.reserve(std::max(count, 0));
+        for (int32_t i = 0; i < count; ++i) {
+          in.push_back(*Given(required(x, "x")[i]));
+          out.push_back(*Given(required(y, "y")[i]));
+        }
+      },
+      fail);
+  if (status != TENON_OK) return status;
+  return tenon_multiply_each_arrays(count, systems, operation, alpha, in.data(), beta, out.data(), timing);
+}
 
 /// In one turn, so that another thread's matrix cannot come between.
 int solve_named(const char *name, const core::CallerPattern &pattern, const Array &values, const Array &b,
@@ -90,6 +109,23 @@ int solve_named(const char *name, const core::CallerPattern &pattern, const Arra
                        Given(values), Given(b), Given(x));                                                 \
   }
 
+#define TENON_PRODUCT_CALLS(mode, suffix, T, Factor, address_of, timing)                                  \
+  int tenon_multiply##mode##suffix(tenon_system *system, int operation, Factor alpha, const T *x,         \
+                                   Factor beta, T *y) {                                                   \
+    return tenon_multiply_arrays(system, operation, 1, address_of alpha, Given(x), address_of beta,       \
+                                 Given(y), timing);                                                       \
+  }                                                                                                       \
+  int tenon_multiply_many##mode##suffix(tenon_system *system, int operation, int32_t count, Factor alpha, \
+                                        const T *x, int64_t x_leading, Factor beta, T *y,                 \
+                                        int64_t y_leading) {                                              \
+    return tenon_multiply_arrays(system, operation, count, address_of alpha, Given(x, x_leading),         \
+                                 address_of beta, Given(y, y_leading), timing);                           \
+  }                                                                                                       \
+  int tenon_multiply_each##mode##suffix(int32_t count, tenon_system *const *systems, int operation,       \
+                                        Factor alpha, const T *const *x, Factor beta, T *const *y) {      \
+    return multiply_each(count, systems, operation, address_of alpha, x, address_of beta, y, timing);     \
+  }
+
 #define TENON_SCALAR_CALLS(letter, suffix, T)                                                                \
   int tenon_set_values##suffix(tenon_system *system, const T *values) {                                      \
     return tenon_set_value_arrays(system, nullptr, Given(values), nullptr);                                  \
@@ -102,15 +138,21 @@ int solve_named(const char *name, const core::CallerPattern &pattern, const Arra
     return tenon_set_null_space_array(system, count, Given(vectors, leading));                               \
   }                                                                                                          \
   int tenon_solve##suffix(tenon_system *system, const T *b, T *x) {                                          \
-    return tenon_solve_arrays(system, 1, Given(b), Given(x));                                                \
+    return tenon_solve_arrays(system, 1, Given(b), Given(x), TENON_BLOCKING);                                \
+  }                                                                                                          \
+  int tenon_solve_async##suffix(tenon_system *system, const T *b, T *x) {                                    \
+    return tenon_solve_arrays(system, 1, Given(b), Given(x), TENON_ASYNC);                                   \
   }                                                                                                          \
   int tenon_solve_many##suffix(tenon_system *system, int32_t count, const T *b, int64_t b_leading, T *x,     \
                                int64_t x_leading) {                                                          \
-    return tenon_solve_arrays(system, count, Given(b, b_leading), Given(x, x_leading));                      \
+    return tenon_solve_arrays(system, count, Given(b, b_leading), Given(x, x_leading), TENON_BLOCKING);      \
   }                                                                                                          \
-  int tenon_multiply##suffix(tenon_system *system, int operation, T alpha, const T *x, T beta, T *y) {       \
-    return tenon_multiply_arrays(system, operation, std::array{alpha, beta}.data(), Given(x), Given(y));     \
+  int tenon_solve_many_async##suffix(tenon_system *system, int32_t count, const T *b, int64_t b_leading,     \
+                                     T *x, int64_t x_leading) {                                              \
+    return tenon_solve_arrays(system, count, Given(b, b_leading), Given(x, x_leading), TENON_ASYNC);         \
   }                                                                                                          \
+  TENON_PRODUCT_CALLS(, suffix, T, T, &, TENON_BLOCKING)                                                     \
+  TENON_PRODUCT_CALLS(_async, suffix, T, const T *, , TENON_ASYNC)                                           \
   TENON_ONE_CALL_SOLVERS(letter, T, , int32_t)                                                               \
   TENON_ONE_CALL_SOLVERS(letter, T, _i64, int64_t)
 

@@ -129,7 +129,7 @@ int run_solve(const SolveArguments &given, bool as_json) {
   TypedNumbers typed_b(b.values, x.is_complex, single_vectors, b.rows),
       typed_x(x.values, x.is_complex, single_vectors, x.rows);
   const tenon_array b_array = typed_b.array(), x_array = typed_x.array();
-  const int status = check(tenon_solve_arrays(system.get(), b.cols, &b_array, &x_array));
+  const int status = check(tenon_solve_arrays(system.get(), b.cols, &b_array, &x_array, TENON_BLOCKING));
   if (status != TENON_OK) std::cerr << "tenon: not solved: " << tenon_last_error() << '\n';
   x.values = typed_x.widened();
   if (!arguments.out.empty()) write_dense(arguments.out, x);

@@ -4,7 +4,7 @@ solvers:
   default:
     device: auto
     method: qr
-    product: sliced
+    product: adaptive
     start: guess
     stop:
       norm: 2

@@ -49,6 +49,16 @@ struct Array {
   Array from(Count element) const { return {static_cast<std::byte *>(data) + bytes_of(type, element), type}; }
   Array vector(Count number) const { return from(number * leading); }
 
+  /// Of scalars that the calling code can reach.
+  TENON_ANYWHERE Number element(Count i) const {
+    switch (type) {
+      case TENON_SCALAR_DOUBLE: return static_cast<const double *>(data)[i];
+      case TENON_SCALAR_FLOAT: return static_cast<const float *>(data)[i];
+      case TENON_SCALAR_COMPLEX_FLOAT: return Number(static_cast<const kit::Complex<float> *>(data)[i]);
+      default: return static_cast<const Number *>(data)[i];
+    }
+  }
+
   /// Throws unless it can hold `vectors` vectors of `needed` elements.
   void require(const char *name, Count needed, Count vectors = 1) const {
     if (needed == 0 || vectors == 0) return;

@@ -20,6 +20,15 @@ Matrix::Matrix(Device &device, std::shared_ptr<const Pattern> pattern, tenon_sca
             0,
             nullptr} {}
 
+void Matrix::require_finite(const void *vector, Count length, const char *name, Count number,
+                            const char *advice) const {
+  const FirstIndex bad = arithmetic_.first_non_finite(vector, length);
+  if (!bad.found()) return;
+  throw Error(TENON_INVALID_ARGUMENT, "element ", bad.index + view_.first_index, " of ",
+              number < 0 ? "" : text("vector ", number + view_.first_index, " of "), name, " is NaN or Inf",
+              advice);
+}
+
 void Matrix::gather(const SlotMap &map, const SlotValues &values, Count version) {
   arithmetic_.gather(map, values, values_.data(), view_.entries);
   version_ = version;

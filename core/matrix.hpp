@@ -30,6 +30,11 @@ class Matrix {
   }
   Array typed(const void *vector) const { return {const_cast<void *>(vector), scalar_}; }
 
+  /// Throws for the first NaN or Inf in a vector of its type. `number` is its place among several, or
+  /// negative.
+  void require_finite(const void *vector, Count length, const char *name, Count number = -1,
+                      const char *advice = "") const;
+
   void gather(const SlotMap &map, const SlotValues &values, Count version);
   /// Takes the values of a matrix with an equal pattern, unless it has them.
   void follow(const Matrix &original);

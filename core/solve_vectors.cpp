@@ -17,10 +17,8 @@ Norms SolveVectors::checked_norms(const void *vector, Count count, tenon_norm no
                                   const char *advice) {
   const Norms norms = matrix_.arithmetic().measure(vector, count);
   if (std::isfinite(norms.two) && std::isfinite(norms.in(norm))) return norms;
-  const FirstIndex bad = matrix_.arithmetic().first_non_finite(vector, count);
-  if (!bad.found()) throw Error(TENON_INVALID_ARGUMENT, "the norm of ", name, " overflows", advice);
-  throw Error(TENON_INVALID_ARGUMENT, "element ", bad.index + matrix_.view().first_index, " of ", name,
-              " is NaN or Inf", advice);
+  matrix_.require_finite(vector, count, name, -1, advice);
+  throw Error(TENON_INVALID_ARGUMENT, "the norm of ", name, " overflows", advice);
 }
 
 RightHandSide SolveVectors::take_b(const Array &given, tenon_norm norm, bool writable) {

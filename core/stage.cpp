@@ -1,27 +1,8 @@
 #include "core/stage.hpp"
 
 #include <algorithm>
-#include <cstdint>
 
 namespace tenon::core {
-namespace {
-
-bool overlap(const Array &one, Count one_count, const Array &other, Count other_count) {
-  const auto a = reinterpret_cast<std::uintptr_t>(one.data), b = reinterpret_cast<std::uintptr_t>(other.data);
-  return a < b + bytes_of(other.type, other_count) && b < a + bytes_of(one.type, one_count);
-}
-
-/// A number in any of the types, on the host. A real one is the start of a complex one.
-struct HostScalar {
-  Number wide;
-  kit::Complex<float> single{wide};
-
-  const void *as(tenon_scalar type) const {
-    return is_single(type) ? static_cast<const void *>(&single) : &wide;
-  }
-};
-
-}  // namespace
 
 Stage::Stage(Matrix &matrix, const SolverSpec &spec, std::shared_ptr<const NullBasis> given_null_space,
              Ledger &ledger)
@@ -101,44 +82,28 @@ void Stage::deliver(const Array &x) {
   device().convert(x, matrix_.typed(vectors_->x.data()), matrix_.view().cols);
 }
 
-const void *Stage::checked_operand(const Array &given, Buffer<std::byte> &copy, bool must_copy, Count count,
-                                   const char *name) {
-  if (must_copy) device().convert(matrix_.typed(copy.data()), given, count);
-  const void *const operand = must_copy ? copy.data() : given.data;
-  if (const FirstIndex bad = matrix_.arithmetic().first_non_finite(operand, count); bad.found()) {
-    throw Error(TENON_INVALID_ARGUMENT, "element ", bad.index + matrix_.view().first_index, " of ", name,
-                " is NaN or Inf");
-  }
-  return operand;
-}
-
-void Stage::multiply(tenon_operation operation, Number alpha, const Array &x, Number beta, const Array &y) {
-  const tenon_matrix &a = matrix_.view();
+Instance &Stage::ready_product(tenon_operation operation) {
   operation = distinct(operation);
-  const Count x_count = operation == TENON_NO_TRANSPOSE ? a.cols : a.rows,
-              y_count = Count{a.rows} + a.cols - x_count;
-  const auto suits = [&](const Array &vector) {
-    return vector.type == scalar() && device().reaches(vector.data);
-  };
-  const bool copies_x = !suits(x) || overlap(x, x_count, y, y_count), copies_y = !suits(y);
-  if (copies_x && !x_copy_.data()) x_copy_ = matrix_.vector(std::max(a.rows, a.cols));
-  if (copies_y && !y_copy_.data()) y_copy_ = matrix_.vector(std::max(a.rows, a.cols));
-
-  const void *const in = checked_operand(x, x_copy_, copies_x, x_count, "x");
-  if (beta != 0) checked_operand(y, y_copy_, copies_y, y_count, "y");
-  void *const out = copies_y ? y_copy_.data() : y.data;
-
   if (!products_[operation]) {
     const PhaseScope phase(ledger_.times, Phase::analysis);
     product(operation);
   }
   set_up(*products_[operation], ledger_.products[operation]);
+  return *products_[operation];
+}
 
-  const PhaseScope phase(ledger_.times, Phase::multiply);
-  products_[operation]->apply(
-      {sizeof(tenon_operands), in, out, HostScalar{alpha}.as(scalar()), HostScalar{beta}.as(scalar())});
-  if (copies_y) device().convert(y, matrix_.typed(out), y_count);
-  device().runtime().synchronise();
+void Stage::ready_kept_products() {
+  for (const tenon_operation operation : kept_ready_) ready_product(operation);
+}
+
+void *Stage::room(Room room, Count scalars) {
+  std::vector<Buffer<std::byte>> &buffers = rooms_[static_cast<std::size_t>(room)];
+  const auto held = static_cast<Count>(buffers.empty() ? 0 : buffers.back().bytes() / bytes_of(scalar()));
+  if (buffers.empty() || held < scalars) {
+    buffers.push_back(matrix_.vector(std::max(scalars, 2 * held)));
+    device().runtime().synchronise();  // another stream may use it next
+  }
+  return buffers.back().data();
 }
 
 void Stage::add_to(Report &report) const {

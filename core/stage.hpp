@@ -3,6 +3,8 @@
 
 #include <array>
 #include <memory>
+#include <set>
+#include <vector>
 
 #include "core/refinement.hpp"
 
@@ -41,10 +43,20 @@ class Stage final : public Surroundings {
   const std::vector<double> &history() const { return vectors_->history; }
   void deliver(const Array &x);
 
-  void multiply(tenon_operation operation, Number alpha, const Array &x, Number beta, const Array &y);
+  /// Analysed, and set up with the present values.
+  Instance &ready_product(tenon_operation operation);
+  /// The caller's graph runs a product without asking, so new values cannot wait for its next use.
+  void keep_ready(tenon_operation operation) { kept_ready_.insert(operation); }
+  bool keeps_products_ready() const { return !kept_ready_.empty(); }
+  void ready_kept_products();
+
+  enum class Room { x, y, alpha, beta };
+  /// For a copy of a product's operand. Outgrown buffers stay, since a stream or a graph may still use them.
+  void *room(Room room, Count scalars);
 
   void add_to(Report &report) const;
 
+  Matrix &matrix() const { return matrix_; }
   Device &device() override { return matrix_.device(); }
   tenon_scalar scalar() const override { return matrix_.scalar(); }
   Count values_version() const override { return matrix_.version(); }
@@ -54,8 +66,6 @@ class Stage final : public Surroundings {
   tenon_operation distinct(tenon_operation operation) const;
   Refinement refinement(const SolverSpec &spec, const Array &b, const Array &guess);
   void set_up(Instance &instance, Ledger::Counts &counts);
-  const void *checked_operand(const Array &given, Buffer<std::byte> &copy, bool must_copy, Count count,
-                              const char *name);
 
   Matrix &matrix_;
   ComponentSpec method_spec_, product_spec_;
@@ -64,7 +74,8 @@ class Stage final : public Surroundings {
   Ledger &ledger_;
   std::unique_ptr<SolveVectors> vectors_;
   std::unique_ptr<NullSpace> null_space_;
-  Buffer<std::byte> x_copy_, y_copy_;
+  std::array<std::vector<Buffer<std::byte>>, 4> rooms_;
+  std::set<tenon_operation> kept_ready_;
   std::array<std::unique_ptr<Instance>, 3> products_;  // by tenon_operation
   std::unique_ptr<Instance> method_;
 };

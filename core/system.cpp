@@ -7,6 +7,10 @@
 
 namespace tenon::core {
 
+System::~System() {
+  kit::status_of([&] { stream_.wait_for_products(); }, set_plugin_failure);
+}
+
 /// The pattern comes before the values show their type, so the plain type decides.
 Device &System::home_for(const SolverSpec &spec) {
   const Placement placement = place(spec, TENON_SCALAR_DOUBLE);
@@ -25,6 +29,7 @@ void System::drop_stages() noexcept {
 void System::set_option(const std::string &key, const std::string &value) {
   Configuration next = configuration_.with(key, value);
   const std::vector<SolverSpec> &chain = next.chain();
+  stream_.wait_for({});
   if (matrix_) {
     if (Device &home = home_for(chain[0]); &home != &matrix_->home()) {
       std::unique_ptr<MatrixStore> moved = matrix_->moved_to(home);
@@ -71,22 +76,6 @@ Stage &System::stage(StageKey key) {
     log(TENON_LOG_WARNING, spec.name, ": the method ", spec.method.type, " does not use the preconditioner");
   Matrix &matrix = matrix_->on(devices_[place(spec, scalar).device], scalar);
   return *stages_.emplace(key, std::make_unique<Stage>(matrix, spec, null_space_, ledger_)).first->second;
-}
-
-void System::multiply(int operation, Number alpha, const Array &x, Number beta, const Array &y) {
-  if (operation < TENON_NO_TRANSPOSE || operation > TENON_CONJUGATE_TRANSPOSE)
-    throw Error(TENON_INVALID_ARGUMENT, "unknown operation: ", operation);
-  if (!kit::is_finite(alpha) || !kit::is_finite(beta))
-    throw Error(TENON_INVALID_ARGUMENT, "alpha or beta is NaN or Inf");
-  require_values();
-  const Pattern &a = matrix_->pattern();
-  x.require("x", operation == TENON_NO_TRANSPOSE ? a.cols : a.rows);
-  y.require("y", operation == TENON_NO_TRANSPOSE ? a.rows : a.cols);
-  ledger_.times[Phase::multiply] = 0;
-  devices_.wait_for_caller_of({x.data, y.data});
-  stage({0, working_type(x)}).multiply(static_cast<tenon_operation>(operation), alpha, x, beta, y);
-  drop_needless_landing();
-  devices_.synchronise();
 }
 
 }  // namespace tenon::core

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,8 +12,9 @@
 #include <vector>
 
 #include "core/config/configuration.hpp"
+#include "core/device/caller_stream.hpp"
 #include "core/matrix_store.hpp"
-#include "core/stage.hpp"
+#include "core/multiplication.hpp"
 
 namespace tenon::core {
 
@@ -23,12 +25,31 @@ class System {
     Number scale;
   };
 
+  /// Checked work for another thread, which must first wait for the markers.
+  struct Job {
+    CallerStream::Markers after;
+    std::function<int()> run;
+  };
+  struct Product {
+    System *system;
+    ProductCall call;
+  };
+
   System(const std::string &file, const std::string &name) : configuration_(file, name) {}
+  ~System();
 
   // system.cpp
   void set_option(const std::string &key, const std::string &value);
-  void multiply(int operation, Number alpha, const Array &x, Number beta, const Array &y);
   const Devices &devices() const { return devices_; }
+  CallerStream &stream() { return stream_; }
+
+  // system_multiply.cpp
+  void multiply(ProductCall call);
+  /// With one operation, α and β, and one vector each unless there is one system. If all is on one GPU, they
+  /// are enqueued on the first one's stream.
+  static void multiply_each(std::span<Product> products, tenon_timing timing);
+  /// This and solve_later() may be called while a Job runs.
+  Job multiply_later(const ProductCall &call);
 
   // system_matrix.cpp. A caller that `repeats` itself gives the same arrays at every solve.
   void set_pattern(const CallerPattern &pattern, bool repeats = false);
@@ -39,6 +60,7 @@ class System {
   // system_solve.cpp
   /// Returns a status of zero or more, which message() explains.
   int solve(Count count, const Array &b, const Array &x);
+  Job solve_later(Count count, const Array &b, const Array &x);
 
   // system_report.cpp
   const char *message() const { return answer_ ? answer_->outcome.message.c_str() : ""; }
@@ -64,12 +86,23 @@ class System {
   void require_values() const;
   tenon_scalar working_type(const Array &vectors) const;
 
+  void require_pattern() const;
   void take_pattern(std::unique_ptr<MatrixStore> fresh);
   Instance *lender_of(std::size_t bytes);
   template <class Update>
   void with_landing(std::size_t bytes, Update update);
   void drop_needless_landing();
 
+  void check_product(const ProductCall &call) const;
+  void read_factors(ProductCall &call);
+  Multiplication prepare(const ProductCall &call);
+  void multiply_now(ProductCall call, bool checks_vectors);
+  static Runtime *common_gpu(std::span<const Product> products);
+  static void enqueue(std::span<const Product> products, Runtime &gpu);
+  static void multiply_each_now(std::span<Product> products);
+
+  void check_solve(Count count, const Array &b, const Array &x) const;
+  int solve_now(Count count, const Array &b, const Array &x);
   void check_columns(Count count, const Array &b, const Array &x);
   Answer solve_column(const Array &b, const Array &guess);
   Outcome attempt(StageKey key, const Array &b, const Array &guess, std::string &failures);
@@ -80,6 +113,7 @@ class System {
 
   Configuration configuration_;
   Devices devices_;
+  CallerStream stream_{devices_};
   Ledger ledger_;
   std::unique_ptr<MatrixStore> matrix_;      // at home on the first solver's device
   std::optional<PatternCopy> last_pattern_;  // once the caller has set one twice

@@ -5,6 +5,10 @@
 
 namespace tenon::core {
 
+void System::require_pattern() const {
+  if (!matrix_) throw Error(TENON_OUT_OF_ORDER, "there is no pattern yet; call tenon_set_csr first");
+}
+
 void System::take_pattern(std::unique_ptr<MatrixStore> fresh) {
   Device &device = fresh->home();
   if (matrix_ && device.intake().equal(matrix_->pattern(), fresh->pattern())) {
@@ -22,7 +26,7 @@ void System::set_pattern(const CallerPattern &pattern, bool repeats) {
   pattern.check();
   ledger_.times[Phase::pattern] = 0;
   const PhaseScope phase(ledger_.times, Phase::pattern);
-  const bool on_host = !devices_.wait_for_caller_of({pattern.first.data, pattern.second.data});
+  const bool on_host = !stream_.wait_for({pattern.first.data, pattern.second.data});
   if (on_host && last_pattern_ && last_pattern_->matches(pattern)) return matrix_->await_values();
 
   Device &device = home_for(configuration_.chain()[0]);
@@ -63,16 +67,19 @@ void System::with_landing(std::size_t bytes, Update update) {
     throw;
   }
   if (lender && !replaced) lender->restore();
+  for (const auto &[key, kept] : stages_) {
+    if (kept->keeps_products_ready()) stage(key).ready_kept_products();
+  }
   devices_.synchronise();
 }
 
 void System::set_values(const CallerValues &values, bool repeats) {
-  if (!matrix_) throw Error(TENON_OUT_OF_ORDER, "there is no pattern yet; call tenon_set_csr first");
+  require_pattern();
   if (!summed_patterns_.empty()) {
     throw Error(TENON_OUT_OF_ORDER,
                 "the matrix is a sum; set the values of its pieces, and call tenon_set_sum again");
   }
-  devices_.wait_for_caller_of({values.diagonal.data, values.stored.data, values.mirror.data});
+  stream_.wait_for({values.diagonal.data, values.stored.data, values.mirror.data});
   with_landing(matrix_->landing_bytes(values),
                [&](void *lent) { return matrix_->set_values(values, lent, repeats); });
 }
@@ -101,6 +108,7 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
     scalar = wider_of(scalar, piece.original().scalar());
   }
 
+  stream_.wait_for({});
   if (numbers != summed_patterns_) {
     ledger_.times[Phase::pattern] = 0;
     const PhaseScope phase(ledger_.times, Phase::pattern);
@@ -115,13 +123,13 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
 }
 
 void System::set_null_space(Count count, const Array &vectors) {
-  if (!matrix_) throw Error(TENON_OUT_OF_ORDER, "there is no pattern yet; call tenon_set_csr first");
+  require_pattern();
   const Index length = matrix_->pattern().cols;
   if (count < 0 || count > length)
     throw Error(TENON_INVALID_ARGUMENT, "a matrix of ", length, " columns cannot have ", count,
                 " null vectors");
   vectors.require("the array of null vectors", length, count);
-  devices_.wait_for_caller_of({vectors.data});
+  stream_.wait_for({vectors.data});
 
   std::vector<Number> given(static_cast<std::size_t>(count * length));
   const Array on_host{given.data(), TENON_SCALAR_COMPLEX_DOUBLE};

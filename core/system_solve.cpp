@@ -16,19 +16,35 @@ Array guess_in(const Array &x, const Array &b, const SolverSpec &head) {
 
 }  // namespace
 
-int System::solve(Count count, const Array &b, const Array &x) {
+void System::check_solve(Count count, const Array &b, const Array &x) const {
   require_values();
   if (count < 0 || count > kit::max_index)
     throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", count, " right-hand sides");
   b.require("b", matrix_->pattern().rows, count);
   x.require("x", matrix_->pattern().cols, count);
+  working_type(b);
+  if (count > 1 && x.data == b.data && x.leading != b.leading)
+    throw Error(TENON_INVALID_ARGUMENT, "x is b, but their leading dimensions differ");
+}
+
+int System::solve(Count count, const Array &b, const Array &x) {
+  check_solve(count, b, x);
+  stream_.wait_for({b.data, x.data});
+  return solve_now(count, b, x);
+}
+
+System::Job System::solve_later(Count count, const Array &b, const Array &x) {
+  check_solve(count, b, x);
+  return {stream_.mark({b.data, x.data}), [=, this] { return solve_now(count, b, x); }};
+}
+
+int System::solve_now(Count count, const Array &b, const Array &x) {
   if (count == 0) return TENON_OK;
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve, Phase::verify})
     ledger_.times[phase] = 0;
-  devices_.wait_for_caller_of({b.data, x.data});
   if (count > 1) check_columns(count, b, x);
 
-  std::optional<Answer> reported;
+  Answer reported;
   Count total_iterations = 0;
   for (Count column = 0; column < count; ++column) {
     const Array guess = guess_in(x.vector(column), b.vector(column), configuration_.chain()[0]);
@@ -40,13 +56,14 @@ int System::solve(Count count, const Array &b, const Array &x) {
     history_.reserve(answered.history().capacity());
     answered.deliver(x.vector(column));
     total_iterations += answer.outcome.iterations;
-    if (reported && reported->outcome.status != TENON_OK) continue;
+    if (reported.outcome.status != TENON_OK || (answer.outcome.status == TENON_OK && column + 1 < count))
+      continue;
     history_ = answered.history();
     reported = std::move(answer);
   }
   drop_needless_landing();
   devices_.synchronise();
-  Answer &answer = answer_.emplace(std::move(reported).value_or(Answer{}));
+  Answer &answer = answer_.emplace(std::move(reported));
   answer.total_iterations = total_iterations;
   solves_ += count;
   return answer.outcome.status;
@@ -54,8 +71,6 @@ int System::solve(Count count, const Array &b, const Array &x) {
 
 /// Before any x is written.
 void System::check_columns(Count count, const Array &b, const Array &x) {
-  if (x.data == b.data && x.leading != b.leading)
-    throw Error(TENON_INVALID_ARGUMENT, "x is b, but their leading dimensions differ");
   Stage &first = stage({0, working_type(b)});
   for (Count column = 0; column < count; ++column) {
     try {

@@ -169,21 +169,23 @@ module tenon
       type(array_view), intent(in) :: vectors
     end function c_set_null_space_array
 
-    integer(c_int) function c_solve_arrays(system, count, b, x) bind(C, name="tenon_solve_arrays")
+    integer(c_int) function c_solve_arrays(system, count, b, x, timing) bind(C, name="tenon_solve_arrays")
       import
       implicit none (type, external)
       type(c_ptr), value, intent(in) :: system
       integer(c_int64_t), value, intent(in) :: count
       type(array_view), intent(in) :: b, x
+      integer(c_int), value, intent(in) :: timing
     end function c_solve_arrays
 
-    integer(c_int) function c_multiply_arrays(system, operation, factors, x, y) &
+    integer(c_int) function c_multiply_arrays(system, operation, count, alpha, x, beta, y, timing) &
         bind(C, name="tenon_multiply_arrays")
       import
       implicit none (type, external)
       type(c_ptr), value, intent(in) :: system
-      integer(c_int), value, intent(in) :: operation
-      type(*), intent(in) :: factors(*)
+      integer(c_int), value, intent(in) :: operation, timing
+      integer(c_int64_t), value, intent(in) :: count
+      type(*), intent(in) :: alpha, beta
       type(array_view), intent(in) :: x, y
     end function c_multiply_arrays
 
@@ -664,7 +666,7 @@ contains
     real(c_float), intent(in), contiguous, target :: x(..)
     real(c_float), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, [alpha, beta], view(x, R32), view(y, R32), stat)
+    call multiply_views(self, operation, alpha, beta, view(x, R32), view(y, R32), stat)
   end subroutine multiply_s
 
   subroutine multiply_d(self, operation, alpha, x, beta, y, stat)
@@ -674,7 +676,7 @@ contains
     real(c_double), intent(in), contiguous, target :: x(..)
     real(c_double), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, [alpha, beta], view(x, R64), view(y, R64), stat)
+    call multiply_views(self, operation, alpha, beta, view(x, R64), view(y, R64), stat)
   end subroutine multiply_d
 
   subroutine multiply_c(self, operation, alpha, x, beta, y, stat)
@@ -684,7 +686,7 @@ contains
     complex(c_float), intent(in), contiguous, target :: x(..)
     complex(c_float), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, [alpha, beta], view(x, C32), view(y, C32), stat)
+    call multiply_views(self, operation, alpha, beta, view(x, C32), view(y, C32), stat)
   end subroutine multiply_c
 
   subroutine multiply_z(self, operation, alpha, x, beta, y, stat)
@@ -694,7 +696,7 @@ contains
     complex(c_double), intent(in), contiguous, target :: x(..)
     complex(c_double), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, [alpha, beta], view(x, C64), view(y, C64), stat)
+    call multiply_views(self, operation, alpha, beta, view(x, C64), view(y, C64), stat)
   end subroutine multiply_z
 
   ! ---- The report ------------------------------------------------------------------------------------------
@@ -861,17 +863,18 @@ contains
     status = TENON_OK
     call find_vectors(self, b, "rows", right_hand_sides, status, count, how_many)
     call find_vectors(self, x, "cols", solutions, status)
-    if (status == TENON_OK) status = c_solve_arrays(self%handle, how_many, right_hand_sides, solutions)
+    if (status == TENON_OK) status = c_solve_arrays(self%handle, how_many, right_hand_sides, solutions, 0_c_int)
     call finish(status, stat)
   end subroutine solve_views
 
-  subroutine multiply_views(self, operation, factors, x, y, stat)
+  subroutine multiply_views(self, operation, alpha, beta, x, y, stat)
     type(tenon_system), intent(in) :: self
     class(*), intent(in) :: operation
-    type(*), intent(in) :: factors(*)
+    type(*), intent(in) :: alpha, beta
     type(array_view), intent(in) :: x, y
     class(*), intent(out), optional :: stat
-    call finish(c_multiply_arrays(self%handle, narrow(whole(operation)), factors, x, y), stat)
+    call finish(c_multiply_arrays(self%handle, narrow(whole(operation)), 1_c_int64_t, alpha, x, beta, y, &
+                                  0_c_int), stat)
   end subroutine multiply_views
 
   !> Unless status is already a failure: reads an array as vectors as long as the report's `length_key`.

@@ -330,8 +330,9 @@ TEST_P(Layouts, ABindingsArraysAreCheckedForLengthAndType) {
   EXPECT_TRUE(
       fails(tenon_set_value_arrays(system, nullptr, &five, nullptr), bad, {"has 5 elements, but needs 7"}));
   EXPECT_TRUE(fails(tenon_set_value_arrays(system, nullptr, &indices, nullptr), bad, {"type 32"}));
-  EXPECT_TRUE(fails(tenon_solve_arrays(system, 2, &five, &five), bad, {"b has 5 elements, but needs 6"}));
-  EXPECT_TRUE(fails(tenon_solve_arrays(system, 1, &five, &single), bad, {"one type"}));
+  EXPECT_TRUE(fails(tenon_solve_arrays(system, 2, &five, &five, TENON_BLOCKING), bad,
+                    {"b has 5 elements, but needs 6"}));
+  EXPECT_TRUE(fails(tenon_solve_arrays(system, 1, &five, &single, TENON_BLOCKING), bad, {"one type"}));
   EXPECT_TRUE(fails(tenon_set_pattern_arrays(system, 9, 1, 1, 0, &indices, &indices, 0), bad, {"layout"}));
 }
 

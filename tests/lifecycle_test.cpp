@@ -147,10 +147,15 @@ TEST_P(Lifecycle, TheReportIsTheSameByKeyAndAsJson) {
       EXPECT_EQ(system.real(key.c_str()), value) << key;
     }
   }
-  const nlohmann::json expected{
-      {"status", "ok"},      {"device", device()}, {"method", "cg"}, {"preconditioner", "jacobi"},
-      {"product", "sliced"}, {"iterations", 3},    {"rows", 3},      {"nnz", 7},
-      {"solves", 1}};
+  const nlohmann::json expected{{"status", "ok"},
+                                {"device", device()},
+                                {"method", "cg"},
+                                {"preconditioner", "jacobi"},
+                                {"product", "adaptive"},
+                                {"iterations", 3},
+                                {"rows", 3},
+                                {"nnz", 7},
+                                {"solves", 1}};
   for (const auto &[key, value] : expected.items()) EXPECT_EQ(report.at(key), value) << key;
   for (const char *key :
        {"pattern_ms", "values_ms", "solve_ms", "verify_ms", "memory_bytes", "peak_memory_bytes"}) {

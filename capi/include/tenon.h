@@ -9,13 +9,13 @@
  *   }
  *   tenon_destroy(sys);
  *
- * Rules for every call:
+ * Rules for every call, but see "Calls that return at once":
  *  - An array may be in host or GPU memory, in any mix. Given GPU memory, the call first waits for the
  *    caller's default stream. It returns with its work finished and keeps no pointer.
  *  - Inputs are never written. A call that returns a negative status has changed neither its output
  *    arrays nor the system.
- *  - No call prints unasked, exits or traps, or changes the locale, the current GPU or the floating-point
- * flags.
+ *  - No call prints unasked, exits or traps, or changes the locale, the current GPU or the
+ *    floating-point flags.
  *  - Different systems may be used from different threads at once.
  *  - An array may be longer than needed. The rest is neither read nor written.
  *
@@ -227,7 +227,7 @@ TENON_API int tenon_solve_many_z(tenon_system *system, int32_t count, const teno
 
 enum tenon_operation { TENON_NO_TRANSPOSE = 0, TENON_TRANSPOSE = 1, TENON_CONJUGATE_TRANSPOSE = 2 };
 
-/* y = alpha * op(A) * x + beta * y. With beta = 0, y is never read. x may be y. */
+/* y = alpha * op(A) * x + beta * y. With beta = 0, y is never read. x may be y. NaN and Inf are refused. */
 TENON_API int tenon_multiply(tenon_system *system, int operation, double alpha, const double *x, double beta,
                              double *y);
 TENON_API int tenon_multiply_s(tenon_system *system, int operation, float alpha, const float *x, float beta,
@@ -238,6 +238,124 @@ TENON_API int tenon_multiply_c(tenon_system *system, int operation, tenon_comple
 TENON_API int tenon_multiply_z(tenon_system *system, int operation, tenon_complex_double alpha,
                                const tenon_complex_double *x, tenon_complex_double beta,
                                tenon_complex_double *y);
+
+/* The same for `count` vectors, of which number j starts at x[j * x_leading] and at y[j * y_leading]. */
+TENON_API int tenon_multiply_many(tenon_system *system, int operation, int32_t count, double alpha,
+                                  const double *x, int64_t x_leading, double beta, double *y,
+                                  int64_t y_leading);
+TENON_API int tenon_multiply_many_s(tenon_system *system, int operation, int32_t count, float alpha,
+                                    const float *x, int64_t x_leading, float beta, float *y,
+                                    int64_t y_leading);
+TENON_API int tenon_multiply_many_c(tenon_system *system, int operation, int32_t count,
+                                    tenon_complex_float alpha, const tenon_complex_float *x,
+                                    int64_t x_leading, tenon_complex_float beta, tenon_complex_float *y,
+                                    int64_t y_leading);
+TENON_API int tenon_multiply_many_z(tenon_system *system, int operation, int32_t count,
+                                    tenon_complex_double alpha, const tenon_complex_double *x,
+                                    int64_t x_leading, tenon_complex_double beta, tenon_complex_double *y,
+                                    int64_t y_leading);
+
+/* y[i] = alpha * op(Ai) * x[i] + beta * y[i], where Ai is the matrix of systems[i]. The systems are `count`
+ * different ones, of any patterns and sizes. The three lists are on the host, and the vectors anywhere; they
+ * are not searched for NaN. x[i] may be y[i], but no y may overlap another system's vectors. */
+TENON_API int tenon_multiply_each(int32_t count, tenon_system *const *systems, int operation, double alpha,
+                                  const double *const *x, double beta, double *const *y);
+TENON_API int tenon_multiply_each_s(int32_t count, tenon_system *const *systems, int operation, float alpha,
+                                    const float *const *x, float beta, float *const *y);
+TENON_API int tenon_multiply_each_c(int32_t count, tenon_system *const *systems, int operation,
+                                    tenon_complex_float alpha, const tenon_complex_float *const *x,
+                                    tenon_complex_float beta, tenon_complex_float *const *y);
+TENON_API int tenon_multiply_each_z(int32_t count, tenon_system *const *systems, int operation,
+                                    tenon_complex_double alpha, const tenon_complex_double *const *x,
+                                    tenon_complex_double beta, tenon_complex_double *const *y);
+
+/* ---- Calls that return at once ---------------------------------------------------------------------- */
+
+/* Their work starts after what the system's stream holds at the call, and different systems work at the same
+ * time. Leave the arrays alone until tenon_wait or tenon_test has seen the work end. Calls on one system take
+ * effect in order: every call that is not _async first waits for a solve that is under way. */
+
+/* Gives the system a cudaStream_t of the caller's, such as acc_get_cuda_stream returns; null is the default
+ * stream. From then on calls wait for that stream in place of the default one, so it must be alive at every
+ * call but tenon_set_stream, tenon_unset_stream and tenon_destroy. Without a GPU it has no effect. */
+TENON_API int tenon_set_stream(tenon_system *system, void *stream);
+/* Goes back to a stream of the system's own, whose work starts after that of the default stream. */
+TENON_API int tenon_unset_stream(tenon_system *system);
+
+/* As tenon_multiply, but the vectors are not searched for NaN. alpha and beta may each be on the host, where
+ * they are read at the call, or on the GPU, where they are read with x. Null stands for 1 and for 0.
+ *
+ * If x and y are in GPU memory, the product takes its place in the stream like a kernel: later work there
+ * sees y with no wait, and the stream may be capturing a graph. The graph follows later values of the matrix,
+ * and lasts until the pattern or the keys `device`, `product`, `method`, `preconditioner` or `null_space`
+ * change. A system's first product, and the first after new values, return only once its matrix is laid out.
+ */
+TENON_API int tenon_multiply_async(tenon_system *system, int operation, const double *alpha, const double *x,
+                                   const double *beta, double *y);
+TENON_API int tenon_multiply_async_s(tenon_system *system, int operation, const float *alpha, const float *x,
+                                     const float *beta, float *y);
+TENON_API int tenon_multiply_async_c(tenon_system *system, int operation, const tenon_complex_float *alpha,
+                                     const tenon_complex_float *x, const tenon_complex_float *beta,
+                                     tenon_complex_float *y);
+TENON_API int tenon_multiply_async_z(tenon_system *system, int operation, const tenon_complex_double *alpha,
+                                     const tenon_complex_double *x, const tenon_complex_double *beta,
+                                     tenon_complex_double *y);
+
+TENON_API int tenon_multiply_many_async(tenon_system *system, int operation, int32_t count,
+                                        const double *alpha, const double *x, int64_t x_leading,
+                                        const double *beta, double *y, int64_t y_leading);
+TENON_API int tenon_multiply_many_async_s(tenon_system *system, int operation, int32_t count,
+                                          const float *alpha, const float *x, int64_t x_leading,
+                                          const float *beta, float *y, int64_t y_leading);
+TENON_API int tenon_multiply_many_async_c(tenon_system *system, int operation, int32_t count,
+                                          const tenon_complex_float *alpha, const tenon_complex_float *x,
+                                          int64_t x_leading, const tenon_complex_float *beta,
+                                          tenon_complex_float *y, int64_t y_leading);
+TENON_API int tenon_multiply_many_async_z(tenon_system *system, int operation, int32_t count,
+                                          const tenon_complex_double *alpha, const tenon_complex_double *x,
+                                          int64_t x_leading, const tenon_complex_double *beta,
+                                          tenon_complex_double *y, int64_t y_leading);
+
+/* On the stream of systems[0]. Unless all systems and vectors are on one GPU, it returns with its work done.
+ */
+TENON_API int tenon_multiply_each_async(int32_t count, tenon_system *const *systems, int operation,
+                                        const double *alpha, const double *const *x, const double *beta,
+                                        double *const *y);
+TENON_API int tenon_multiply_each_async_s(int32_t count, tenon_system *const *systems, int operation,
+                                          const float *alpha, const float *const *x, const float *beta,
+                                          float *const *y);
+TENON_API int tenon_multiply_each_async_c(int32_t count, tenon_system *const *systems, int operation,
+                                          const tenon_complex_float *alpha,
+                                          const tenon_complex_float *const *x,
+                                          const tenon_complex_float *beta, tenon_complex_float *const *y);
+TENON_API int tenon_multiply_each_async_z(int32_t count, tenon_system *const *systems, int operation,
+                                          const tenon_complex_double *alpha,
+                                          const tenon_complex_double *const *x,
+                                          const tenon_complex_double *beta, tenon_complex_double *const *y);
+
+/* As tenon_solve, whose status tenon_wait gives. A thread of Tenon's steers the solve and checks its result,
+ * so it cannot be captured, and later work on the stream does not wait for it. */
+TENON_API int tenon_solve_async(tenon_system *system, const double *b, double *x);
+TENON_API int tenon_solve_async_s(tenon_system *system, const float *b, float *x);
+TENON_API int tenon_solve_async_c(tenon_system *system, const tenon_complex_float *b, tenon_complex_float *x);
+TENON_API int tenon_solve_async_z(tenon_system *system, const tenon_complex_double *b,
+                                  tenon_complex_double *x);
+
+TENON_API int tenon_solve_many_async(tenon_system *system, int32_t count, const double *b, int64_t b_leading,
+                                     double *x, int64_t x_leading);
+TENON_API int tenon_solve_many_async_s(tenon_system *system, int32_t count, const float *b, int64_t b_leading,
+                                       float *x, int64_t x_leading);
+TENON_API int tenon_solve_many_async_c(tenon_system *system, int32_t count, const tenon_complex_float *b,
+                                       int64_t b_leading, tenon_complex_float *x, int64_t x_leading);
+TENON_API int tenon_solve_many_async_z(tenon_system *system, int32_t count, const tenon_complex_double *b,
+                                       int64_t b_leading, tenon_complex_double *x, int64_t x_leading);
+
+/* Waits for all that _async calls have started on the system. Returns the first nonzero status of that work
+ * since the last wait, with its message in tenon_last_error(). */
+TENON_API int tenon_wait(tenon_system *system);
+/* If all that work has ended, sets *done to 1 and is tenon_wait. Otherwise sets it to 0 and returns TENON_OK.
+ */
+TENON_API int tenon_test(tenon_system *system, int *done);
 
 /* ---- Solving in one call ---------------------------------------------------------------------------- */
 
@@ -350,7 +468,7 @@ enum tenon_log_level {
 typedef void (*tenon_log_callback)(int level, const char *message, void *user_data);
 
 /* Sends the whole process's messages up to `level` to `callback`; a null callback ends that.
- * It runs on the thread that called Tenon, one message at a time, and must not call Tenon itself.
+ * It runs on the thread that does the work, one message at a time, and must not call Tenon itself.
  * Whatever is set here, $TENON_LOG also sends messages to standard error or to a file. */
 TENON_API int tenon_set_log(tenon_log_callback callback, int level, void *user_data);
 
@@ -385,6 +503,8 @@ enum tenon_layout {
   TENON_LAYOUT_BSR = 5
 };
 
+enum tenon_timing { TENON_BLOCKING = 0, TENON_ASYNC = 1 };
+
 /* An array that is too short for a call is refused. A null pointer to one is like null `data`. */
 typedef struct tenon_array {
   size_t size; /* sizeof(tenon_array) */
@@ -395,7 +515,8 @@ typedef struct tenon_array {
 } tenon_array;
 
 /* The calls above, for any type. `count` in a pattern is the entries of COO, the faces of LDU or the block
- * size of BSR. `factors` is alpha and beta, on the host and in the vectors' type. */
+ * size of BSR. alpha and beta have the vectors' type, and are passed as to tenon_multiply_async. In
+ * tenon_multiply_each_arrays, x and y are lists of `count` arrays. */
 TENON_API int tenon_set_pattern_arrays(tenon_system *system, int layout, int64_t rows, int64_t cols,
                                        int64_t count, const tenon_array *first, const tenon_array *second,
                                        int flags);
@@ -403,9 +524,12 @@ TENON_API int tenon_set_value_arrays(tenon_system *system, const tenon_array *di
                                      const tenon_array *values, const tenon_array *mirror_values);
 TENON_API int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors);
 TENON_API int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b,
-                                 const tenon_array *x);
-TENON_API int tenon_multiply_arrays(tenon_system *system, int operation, const void *factors,
-                                    const tenon_array *x, const tenon_array *y);
+                                 const tenon_array *x, int timing);
+TENON_API int tenon_multiply_arrays(tenon_system *system, int operation, int64_t count, const void *alpha,
+                                    const tenon_array *x, const void *beta, const tenon_array *y, int timing);
+TENON_API int tenon_multiply_each_arrays(int64_t count, tenon_system *const *systems, int operation,
+                                         const void *alpha, const tenon_array *x, const void *beta,
+                                         const tenon_array *y, int timing);
 
 /* Makes `message` this thread's last error, and returns TENON_INVALID_ARGUMENT. */
 TENON_API int tenon_reject_argument(const char *message);

@@ -61,6 +61,11 @@ typedef struct tenon_operands {
   void *out;
   const void *alpha; /* On the host; null means 1. */
   const void *beta;  /* On the host; null means 0. */
+  /* Only on a GPU, in its memory. Each takes the place of the one above unless it is null. */
+  const void *device_alpha, *device_beta;
+  /* Only with TENON_MANY_VECTORS: that many vectors follow the first, at these distances in elements. */
+  int32_t more_vectors;
+  int64_t in_leading, out_leading;
 } tenon_operands;
 
 /* Solve Ax = b, starting from zero. The host takes care of the caller's guess by asking for a correction
@@ -190,7 +195,9 @@ enum tenon_component_flag {
   /* A solver that does not iterate: it is given no guess to improve, and no cap applies. */
   TENON_DIRECT = 4,
   /* It takes matrices with more rows than columns. Products take every shape. */
-  TENON_LEAST_SQUARES = 8
+  TENON_LEAST_SQUARES = 8,
+  /* A product that takes several vectors in one `apply`. Without it the host gives them in turn. */
+  TENON_MANY_VECTORS = 16
 };
 
 typedef struct tenon_component {
@@ -221,6 +228,9 @@ typedef struct tenon_component {
   /* Optional, for products. At least `bytes` of device memory that the next `setup` rewrites, or null.
    * The host checks new values there before it accepts them, which saves it a copy of the matrix. */
   void *(*lend)(void *state, size_t bytes);
+  /* Optional, for products. As `apply` on each of `count` states, but all on the first one's stream. Each is
+   * given one vector, and all the same alpha and beta. */
+  int (*apply_each)(size_t count, void *const *states, const tenon_operands *const *operands);
 } tenon_component;
 
 typedef struct tenon_plugin {

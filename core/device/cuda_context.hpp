@@ -4,6 +4,8 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
+#include "core/device/runtime.hpp"
+
 namespace tenon::core {
 
 // The way back is by the driver's context, not by cudaSetDevice: that would start GPU 0 for a thread that had
@@ -19,16 +21,34 @@ inline const ContextCalls &context_calls() noexcept {
   return calls;
 }
 
-/// Returns what leave_gpu() needs to undo it. The driver must have started.
-inline void *enter_gpu(int ordinal) noexcept {
-  void *before = nullptr;
+/// The driver must have started. In the relaxed mode, waits and allocations do not spoil a graph that the
+/// caller is capturing from another stream.
+inline ThreadState enter_gpu(int ordinal) noexcept {
+  void *context = nullptr;
   int current = ordinal;
-  context_calls().get(&before);
-  if (before != nullptr) cudaGetDevice(&current);
-  if (before == nullptr || current != ordinal) cudaSetDevice(ordinal);
-  return before;
+  context_calls().get(&context);
+  if (context != nullptr) cudaGetDevice(&current);
+  if (context == nullptr || current != ordinal) cudaSetDevice(ordinal);
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cudaThreadExchangeStreamCaptureMode(&mode);
+  return {context, mode};
 }
 
-inline void leave_gpu(void *before) noexcept { context_calls().set(before); }
+inline void leave_gpu(ThreadState before) noexcept {
+  auto mode = static_cast<cudaStreamCaptureMode>(before.capture_mode);
+  cudaThreadExchangeStreamCaptureMode(&mode);
+  context_calls().set(before.context);
+}
+
+class OnGpu {
+ public:
+  explicit OnGpu(int ordinal) : before_(enter_gpu(ordinal)) {}
+  OnGpu(const OnGpu &) = delete;
+  OnGpu &operator=(const OnGpu &) = delete;
+  ~OnGpu() { leave_gpu(before_); }
+
+ private:
+  ThreadState before_;
+};
 
 }  // namespace tenon::core

@@ -1,4 +1,5 @@
 // The CUDA module: a stream for each system, and a memory pool and staging buffers for each GPU.
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -57,6 +58,37 @@ bool is_on_host(const void *pointer) {
   return attributes.type == cudaMemoryTypeUnregistered || attributes.type == cudaMemoryTypeHost;
 }
 
+class CudaMarker final : public Marker {
+ public:
+  explicit CudaMarker(int ordinal) : ordinal_(ordinal == Runtime::host_memory ? current_gpu() : ordinal) {
+    const OnGpu ours(ordinal_);
+    check(cudaEventCreateWithFlags(kit::out(event_), cudaEventDisableTiming), "create an event");
+  }
+
+  void place(void *stream) override {
+    const OnGpu ours(ordinal_);
+    check(cudaEventRecord(event_.get(), static_cast<cudaStream_t>(stream)), "use the stream");
+    stream_ = stream;
+  }
+  void hold(void *stream) const override {
+    if (stream == stream_ && stream != cudaStreamPerThread) return;
+    check(cudaStreamWaitEvent(static_cast<cudaStream_t>(stream), event_.get(), 0), "use the stream");
+  }
+  void wait() const override {
+    const OnGpu ours(ordinal_);
+    check(cudaEventSynchronize(event_.get()), "finish the stream's work");
+  }
+  bool is_reached() const override {
+    const OnGpu ours(ordinal_);
+    return cudaEventQuery(event_.get()) != cudaErrorNotReady;  // wait() reports any failure
+  }
+
+ private:
+  int ordinal_;
+  kit::Owned<cudaEvent_t, cudaEventDestroy> event_;
+  std::atomic<void *> stream_ = nullptr;
+};
+
 class CudaRuntime final : public Runtime {
  public:
   CudaRuntime() : ordinal_(current_gpu()), gpu_(SharedGpu::of(ordinal_)) {
@@ -87,21 +119,21 @@ class CudaRuntime final : public Runtime {
     } else if (to_host) {
       gpu_.staging.download(to, from, bytes, stream_.get());
     } else {
-      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "copy on the GPU");
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, static_cast<cudaStream_t>(stream())),
+            "copy on the GPU");
     }
   }
 
   int ordinal() const override { return ordinal_; }
-  void *stream() const override { return stream_.get(); }
+  void *stream() const override { return diversion_.value_or(stream_.get()); }
+  void divert(std::optional<void *> stream) noexcept override { diversion_ = stream; }
   void synchronise() override { check(cudaStreamSynchronize(stream_.get()), "finish its work"); }
 
   // The legacy stream itself waits for per-thread default streams, so this covers both kinds.
   void wait_for_caller(int ordinal) override {
     if (ordinal != ordinal_) {
-      void *const before = enter_gpu(ordinal);
-      const cudaError_t status = cudaStreamSynchronize(cudaStreamLegacy);
-      leave_gpu(before);
-      check(status, "wait for another GPU's default stream");
+      const OnGpu other(ordinal);
+      check(cudaStreamSynchronize(cudaStreamLegacy), "wait for another GPU's default stream");
     }
     check(cudaEventRecord(callers_work_.get(), cudaStreamLegacy), "wait for the default stream");
     check(cudaStreamWaitEvent(stream_.get(), callers_work_.get(), 0), "wait for the default stream");
@@ -115,14 +147,15 @@ class CudaRuntime final : public Runtime {
     cudaMemPoolTrimTo(gpu_.pool, used + slack);
   }
 
-  void *enter() const noexcept override { return enter_gpu(ordinal_); }
-  void leave(void *before) const noexcept override { leave_gpu(before); }
+  ThreadState enter() const noexcept override { return enter_gpu(ordinal_); }
+  void leave(ThreadState before) const noexcept override { leave_gpu(before); }
 
  private:
   int ordinal_;
   SharedGpu &gpu_;
   kit::Owned<cudaStream_t, cudaStreamDestroy> stream_;
   kit::Owned<cudaEvent_t, cudaEventDestroy> callers_work_;
+  std::optional<void *> diversion_;
 };
 
 __global__ void probe() {}
@@ -147,9 +180,17 @@ std::string obstacle() {
 }
 
 std::unique_ptr<Runtime> open() { return std::make_unique<CudaRuntime>(); }
+std::unique_ptr<Marker> make_marker(int ordinal) { return std::make_unique<CudaMarker>(ordinal); }
+
+bool is_capturing(void *stream) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &status), "use the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
 
 }  // namespace
 }  // namespace tenon::core
 
 extern "C" TENON_API const tenon::core::CudaModule tenon_cuda_module;
-const tenon::core::CudaModule tenon_cuda_module{TENON_VERSION, tenon::core::obstacle, tenon::core::open};
+const tenon::core::CudaModule tenon_cuda_module{TENON_VERSION, tenon::core::obstacle, tenon::core::open,
+                                                tenon::core::make_marker, tenon::core::is_capturing};

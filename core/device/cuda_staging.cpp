@@ -61,9 +61,8 @@ void Staging::in_parallel(std::size_t bytes, Transfer transfer) {
 #pragma omp parallel for num_threads(parts) if (parts > 1)
   for (int part = 0; part < parts; ++part) {
     if (!lanes[part]) continue;
-    void *const before = enter_gpu(ordinal_);  // the thread may be one of the caller's
+    const OnGpu ours(ordinal_);  // the thread may be one of the caller's
     attempt(part, [&] { transfer(*lanes[part], boundary(part), boundary(part + 1)); });
-    leave_gpu(before);
   }
   for (auto &lane : lanes) give_back(std::move(lane));
   for (const std::exception_ptr &failure : failures) {

@@ -17,7 +17,7 @@ Device::Device(Devices &siblings, tenon_device kind, std::unique_ptr<Runtime> ru
 
 Device::~Device() {
   const NoCaptures may_wait_for_gpu;
-  void *const before = runtime_->enter();
+  const ThreadState before = runtime_->enter();
   scratch_ = {};
   arithmetic_.clear();
   intake_.reset();
@@ -96,19 +96,9 @@ void *Device::library_handle(const tenon_library &library) {
 Device &Devices::operator[](tenon_device kind) {
   const bool is_gpu = kind == TENON_DEVICE_CUDA;
   std::unique_ptr<Device> &device = is_gpu ? gpu_ : cpu_;
-  if (!device) device = std::make_unique<Device>(*this, kind, is_gpu ? open_gpu() : make_cpu_runtime());
+  if (!device)
+    device = std::make_unique<Device>(*this, kind, is_gpu ? cuda_module().open() : make_cpu_runtime());
   return *device;
-}
-
-bool Devices::wait_for_caller_of(std::initializer_list<const void *> arrays) {
-  int waited_for = Runtime::host_memory;
-  for (const void *array : arrays) {
-    const int location = location_of(array);
-    if (location == Runtime::host_memory || location == waited_for) continue;
-    (*this)[TENON_DEVICE_CUDA].runtime().wait_for_caller(location);
-    waited_for = location;
-  }
-  return waited_for != Runtime::host_memory;
 }
 
 void Devices::synchronise() {

@@ -1,7 +1,6 @@
 // All that one system owns on its devices: streams, memory, library handles and the core's kernels.
 #pragma once
 
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <string>
@@ -35,6 +34,7 @@ class Device {
   ~Device();
 
   tenon_device kind() const { return kind_; }
+  Devices &siblings() const { return siblings_; }
   Runtime &runtime() const { return *runtime_; }
   const MemoryUse &memory_use() const { return memory_use_; }
   /// For Buffers and kernels that belong to no component.
@@ -73,8 +73,6 @@ class Devices {
  public:
   Device &operator[](tenon_device kind);
 
-  /// Call it before using the caller's arrays. Returns whether any is on a GPU.
-  bool wait_for_caller_of(std::initializer_list<const void *> arrays);
   void synchronise();
   MemoryUse memory_use() const;
   bool uses_gpu() const { return gpu_ != nullptr; }
@@ -84,7 +82,7 @@ class Devices {
    public:
     explicit Scope(const Devices &devices)
         : runtime_(devices.gpu_ ? &devices.gpu_->runtime() : nullptr),
-          before_(runtime_ ? runtime_->enter() : nullptr) {}
+          before_(runtime_ ? runtime_->enter() : ThreadState{}) {}
     Scope(const Scope &) = delete;
     Scope &operator=(const Scope &) = delete;
     ~Scope() {
@@ -93,7 +91,7 @@ class Devices {
 
    private:
     const Runtime *runtime_;
-    void *before_;
+    ThreadState before_;
   };
 
  private:

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/backlog.hpp"
 #include "core/plugins/shared_objects.hpp"
 
 namespace tenon::core {
@@ -17,10 +18,15 @@ namespace {
 
 std::atomic<bool> exiting = false;
 
+void begin_exit() {
+  Backlog::finish_all();
+  exiting = true;
+}
+
 // exit() destroys the calling thread's thread_local objects before it runs any atexit handler, so this gives
 // notice however the caller's handlers and CUDA's are ordered. The main thread's are destroyed only then.
 struct ExitWatch {
-  ~ExitWatch() { exiting = true; }
+  ~ExitWatch() { begin_exit(); }
 };
 
 bool watch_for_exit() noexcept {
@@ -49,7 +55,7 @@ struct LoadedModule {
       obstacle = error.what();
     }
     // For an exit() from another thread. Registered after CUDA's own handlers, it runs before them.
-    if (obstacle.empty() && std::atexit([] { exiting = true; }) != 0) throw std::bad_alloc();
+    if (obstacle.empty() && std::atexit(begin_exit) != 0) throw std::bad_alloc();
   }
 };
 
@@ -73,9 +79,9 @@ PointerQuery pointer_query() noexcept {
 
 const std::string &gpu_obstacle() { return immortal<LoadedModule>().obstacle; }
 
-std::unique_ptr<Runtime> open_gpu() {
+const CudaModule &cuda_module() {
   if (!gpu_obstacle().empty()) throw Error(TENON_UNAVAILABLE, "no GPU can be used: ", gpu_obstacle());
-  return immortal<LoadedModule>().module->open();
+  return *immortal<LoadedModule>().module;
 }
 
 int location_of(const void *pointer) noexcept {

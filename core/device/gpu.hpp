@@ -12,8 +12,8 @@ namespace tenon::core {
 /// so it is asked only for a system that may want a GPU.
 const std::string &gpu_obstacle();
 
-/// On the calling thread's current GPU.
-std::unique_ptr<Runtime> open_gpu();
+/// Throws if there is an obstacle.
+const CudaModule &cuda_module();
 
 /// The number of the GPU that `pointer` is into, or Runtime::host_memory. It never starts the driver.
 int location_of(const void *pointer) noexcept;

@@ -2,12 +2,32 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/kernels/arithmetic.hpp"
 #include "core/kernels/intake.hpp"
 
 namespace tenon::core {
+
+/// What Tenon changes in a thread's use of CUDA while it works.
+struct ThreadState {
+  void *context = nullptr;
+  int capture_mode = 0;
+};
+
+/// A point in the work of a stream on one GPU. Any thread may use it, whichever GPU is current.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+
+  /// Moves it to the end of what the stream holds now.
+  virtual void place(void *stream) = 0;
+  /// Makes later work on the stream wait for it.
+  virtual void hold(void *stream) const = 0;
+  virtual void wait() const = 0;
+  virtual bool is_reached() const = 0;
+};
 
 /// One system's use of one device.
 class Runtime {
@@ -28,14 +48,16 @@ class Runtime {
   /// The CUDA device number; `host_memory` for the CPU.
   virtual int ordinal() const { return host_memory; }
   virtual void *stream() const { return nullptr; }
+  /// Makes stream() another's, or with none its own again. Meanwhile nothing may allocate or touch the host.
+  virtual void divert(std::optional<void *> /*stream*/) noexcept {}
   virtual void synchronise() {}
   /// Orders the stream after what the caller's default stream on that GPU holds now.
   virtual void wait_for_caller(int /*ordinal*/) {}
   /// Gives the pool's unused memory back to the driver.
   virtual void trim() noexcept {}
   /// Makes this GPU the thread's current one, and returns what leave() needs to undo that.
-  virtual void *enter() const noexcept { return nullptr; }
-  virtual void leave(void *) const noexcept {}
+  virtual ThreadState enter() const noexcept { return {}; }
+  virtual void leave(ThreadState) const noexcept {}
 
   static constexpr int host_memory = -1;
 };
@@ -49,6 +71,9 @@ struct CudaModule {
   std::string (*obstacle)();
   /// On the calling thread's current GPU.
   std::unique_ptr<Runtime> (*open)();
+  /// For Runtime::host_memory, on that GPU too.
+  std::unique_ptr<Marker> (*make_marker)(int ordinal);
+  bool (*is_capturing)(void *stream);
 };
 
 }  // namespace tenon::core

@@ -1,5 +1,6 @@
 #include "core/kernels/arithmetic.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -11,15 +12,6 @@ namespace {
 
 using kit::magnitude;
 using kit::widen;
-
-TENON_ANYWHERE Number element_of(const Array &array, Index i) {
-  switch (array.type) {
-    case TENON_SCALAR_DOUBLE: return static_cast<const double *>(array.data)[i];
-    case TENON_SCALAR_FLOAT: return static_cast<const float *>(array.data)[i];
-    case TENON_SCALAR_COMPLEX_FLOAT: return Number(static_cast<const kit::Complex<float> *>(array.data)[i]);
-    default: return static_cast<const Number *>(array.data)[i];
-  }
-}
 
 template <class Scalar>
 TENON_ANYWHERE Scalar narrow(Number number) {
@@ -95,6 +87,19 @@ class KitArithmetic final : public Arithmetic {
     });
   }
 
+  Count first_vector_not_finite(const Array &vectors, Count length, Count count) override {
+    if (length == 0) return count;
+    const Count at_once = kit::max_index / length;
+    for (Count first = 0; first < count; first += at_once) {
+      const auto is_bad =
+          [v = typed(vectors.vector(first).data), leading = vectors.leading, n = static_cast<Index>(length)]
+          TENON_KERNEL(Index i) { return !kit::is_finite(v[i / n * leading + i % n]); };
+      const FirstIndex bad = kit::find_first(backend_, std::min(at_once, count - first) * length, is_bad);
+      if (bad.found()) return first + bad.index / length;
+    }
+    return count;
+  }
+
   Number dot(const void *one, const void *other, Count count) override {
     return backend_.total<Wide>(count, [a = typed(one), b = typed(other)]
                                 TENON_KERNEL(Index i) { return kit::inner_term(a[i], b[i]); });
@@ -141,7 +146,7 @@ class KitArithmetic final : public Arithmetic {
   void combine(void *given_out, const void *given_base, Number scale, const Array &step,
                Count count) override {
     backend_.for_each(count, [=, out = typed(given_out), base = typed(given_base)] TENON_KERNEL(Index i) {
-      const Number term = step.data ? scale * element_of(step, i) : Number{};
+      const Number term = step.data ? scale * step.element(i) : Number{};
       out[i] = narrow<Scalar>(base ? Number(base[i]) + term : term);
     });
   }

@@ -50,6 +50,8 @@ class Arithmetic {
   /// The first element that is NaN, or has a part beyond `share` of the largest finite number.
   virtual FirstIndex first_beyond(const void *vector, Count count, double share) = 0;
   FirstIndex first_non_finite(const void *vector, Count count) { return first_beyond(vector, count, 1); }
+  /// Of `count` vectors, the first with a NaN or Inf, or `count`.
+  virtual Count first_vector_not_finite(const Array &vectors, Count length, Count count) = 0;
   /// aᴴb
   virtual Number dot(const void *a, const void *b, Count count) = 0;
 

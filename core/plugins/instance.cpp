@@ -74,6 +74,19 @@ void Instance::apply(const tenon_operands &operands) {
   check(component_.table.apply(state_, &operands));
 }
 
+void Instance::apply_each(std::span<Instance *const> products, std::span<const tenon_operands> operands) {
+  Instance &lead = *products[0];
+  if (products.size() == 1) return lead.apply(operands[0]);
+  std::vector<void *> states(products.size());
+  std::vector<const tenon_operands *> addresses(products.size());
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    states[i] = products[i]->state_;
+    addresses[i] = &operands[i];
+  }
+  set_plugin_failure(TENON_OK, "");
+  lead.check(lead.component_.table.apply_each(states.size(), states.data(), addresses.data()));
+}
+
 void Instance::solve(tenon_solve_task &task) {
   set_plugin_failure(TENON_OK, "");
   std::optional<NoCaptures> may_wait_for_gpu;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,12 @@ class Instance {
   /// Does nothing, or fails in the same way again, if these values have been set up before.
   void setup();
   void apply(const tenon_operands &operands);
+  /// Whether apply_each() can take the two products together.
+  bool applies_with(const Instance &other) const {
+    return this == &other ||
+           (component_.table.apply_each && component_.table.apply_each == other.component_.table.apply_each);
+  }
+  static void apply_each(std::span<Instance *const> products, std::span<const tenon_operands> operands);
   void solve(tenon_solve_task &task);
   const void *view(const char *name) const;
   /// As tenon_component.lend.

@@ -2,7 +2,8 @@
 //
 // The class is generic over its scalar type. Its constructor, (const Host &, const tenon_matrix &), is the
 // analysis. It has setup(), and apply(Operands<Scalar>) or solve(tenon_solve_task &), and may have
-// view(name) and lend(bytes). It fails by throwing an Error.
+// view(name), lend(bytes) and a static apply_each(count, component(i), operands(i)). It fails by throwing an
+// Error.
 #pragma once
 
 #include <array>
@@ -56,6 +57,13 @@ struct Steps {
   static int apply(void *state, const tenon_operands *operands) {
     return guarded([&] { self(state).apply(Operands<Scalar>::of(*operands)); });
   }
+  static int apply_each(std::size_t count, void *const *states, const tenon_operands *const *operands) {
+    return guarded([&] {
+      Component::apply_each(
+          count, [=](std::size_t i) -> Component & { return self(states[i]); },
+          [=](std::size_t i) { return Operands<Scalar>::of(*operands[i]); });
+    });
+  }
   static int solve(void *state, tenon_solve_task *task) {
     return guarded([&] { self(state).solve(*task); });
   }
@@ -85,6 +93,7 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { &Component::solve; }) table.solve = Step::solve;
   if constexpr (requires { &Component::view; }) table.view = Step::view;
   if constexpr (requires { &Component::lend; }) table.lend = Step::lend;
+  if constexpr (requires { Component::applies_to_each; }) table.apply_each = Step::apply_each;
   return table;
 }
 

@@ -126,7 +126,10 @@ class Operator {
 
   void setup() const { host_.check(host_.table().setup(other_)); }
   void apply(const void *in, void *out) const {
-    const tenon_operands operands{sizeof(tenon_operands), in, out, nullptr, nullptr};
+    tenon_operands operands{};
+    operands.size = sizeof operands;
+    operands.in = in;
+    operands.out = out;
     host_.check(host_.table().apply(other_, &operands));
   }
   bool capturable() const { return (host_.table().flags(other_) & TENON_CAPTURABLE) != 0; }
@@ -172,22 +175,42 @@ struct Csr {
   }
 };
 
+/// The α and β of a product.
+template <class Scalar>
+struct Factors {
+  Scalar alpha, beta;
+  const Scalar *device_alpha, *device_beta;  // each takes the other's place unless it is null
+
+  bool are_one_and_zero() const {
+    return !device_alpha && !device_beta && alpha == Scalar{1} && beta == Scalar{};
+  }
+
+  /// Finishes an element of the result, given that of A·in.
+  TENON_KERNEL void store(Scalar &out, WideOf<Scalar> product) const {
+    const WideOf<Scalar> scaled = widen(device_alpha ? *device_alpha : alpha) * product;
+    const Scalar kept = device_beta ? *device_beta : beta;
+    out = Scalar(kept == Scalar{} ? scaled : scaled + widen(kept) * widen(out));
+  }
+};
+
 /// tenon_operands with their scalar type and defaults.
 template <class Scalar>
 struct Operands {
   const Scalar *in;
   Scalar *out;
-  Scalar alpha, beta;
+  Factors<Scalar> factors;
+  Index count;
+  Count in_leading, out_leading;
 
   static Operands of(const tenon_operands &given) {
-    return {static_cast<const Scalar *>(given.in), static_cast<Scalar *>(given.out),
-            given.alpha ? *static_cast<const Scalar *>(given.alpha) : Scalar{1},
-            given.beta ? *static_cast<const Scalar *>(given.beta) : Scalar{0}};
-  }
-
-  /// Finishes a product's row, given that row of A·in.
-  TENON_ANYWHERE void store(Index row, Scalar product) const {
-    out[row] = beta == Scalar{} ? alpha * product : alpha * product + beta * out[row];
+    const auto typed = [](const void *scalars) { return static_cast<const Scalar *>(scalars); };
+    return {typed(given.in),
+            static_cast<Scalar *>(given.out),
+            {given.alpha ? *typed(given.alpha) : Scalar{1}, given.beta ? *typed(given.beta) : Scalar{0},
+             typed(given.device_alpha), typed(given.device_beta)},
+            1 + given.more_vectors,
+            given.in_leading,
+            given.out_leading};
   }
 };
 

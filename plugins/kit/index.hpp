@@ -32,6 +32,13 @@ struct FirstIndex {
   TENON_ANYWHERE FirstIndex operator+(FirstIndex other) const { return index < other.index ? *this : other; }
 };
 
+/// A sum whose result is the highest index that any term gave.
+struct LastIndex {
+  Index index = -1;
+
+  TENON_ANYWHERE LastIndex operator+(LastIndex other) const { return index > other.index ? *this : other; }
+};
+
 /// The last i in [0, count) with starts[i] <= position: in CSR, the row that holds an entry.
 TENON_ANYWHERE inline Index segment_of(const Index *starts, Index count, Index position) {
   Index low = 0;

@@ -1,54 +1,80 @@
 // Products with the caller's own work fused into them.
 #pragma once
 
-#include "kit/backend.hpp"
-#include "kit/sliced_layout.hpp"
-
 #ifdef __CUDACC__
-#include "kit/cuda/slices.cuh"
+#include "kit/cuda/rows.cuh"
 #else
-#include "kit/cpu/slices.hpp"
+#include "kit/cpu/rows.hpp"
 #endif
 
 namespace tenon::kit {
 
+/// A team's share of the pass that comes before rows::multiply.
+template <class Scalar, int width>
+TENON_KERNEL void sum_long_rows(const Layout<Scalar> &a, Bundle<Scalar, width> x, Index worker) {
+  const Chunk chunk = a.chunks[worker / team_size];
+  const Sums<Scalar, width> sums = rows::sum_chunk(a, chunk, x);
+  for (int j = 0; j < width; ++j) {
+    if (leads_team()) a.chunk_sums[x.number(j) * a.chunk_count + chunk.sum] = sums.of[j];
+  }
+}
+
 template <class Scalar>
-void sum_long_rows(Backend &backend, const SlicedView<Scalar> &a, const Scalar *x) {
-  slices::for_each_chunk(backend, a.chunk_count, [=] TENON_KERNEL(Index i, bool leads_team) {
-    const Chunk chunk = a.chunks[i];
-    const auto sum = team_sum<Scalar>(chunk.begin, chunk.end,
-                                      [&](Index k) { return a.csr.values[k] * x[a.csr.columns[k]]; });
-    if (leads_team) a.chunk_sums[chunk.sum] = sum;
-  });
+Count chunk_workers_for(const Layout<Scalar> &a) {
+  return Count{a.chunk_count} * team_size;
 }
 
-/// epilogue(row, (Ax)[row]) for each row.
+template <class Scalar>
+void sum_long_rows(Backend &backend, const Layout<Scalar> &a, const Scalar *x) {
+  backend.for_each_tiled(
+      chunk_workers_for(a), {.scattered = a.bitmaps == nullptr},
+      [=] TENON_KERNEL(Index worker, Index) { sum_long_rows(a, Bundle<Scalar, 1>{x}, worker); });
+}
+
+/// epilogue(row, (Ax)[row]) for each row, with the sum still in double precision.
 template <class Scalar, class Epilogue>
-void multiply(Backend &backend, const SlicedView<Scalar> &a, const Scalar *x, Epilogue epilogue) {
+void multiply(Backend &backend, const Layout<Scalar> &a, const Scalar *x, Epilogue epilogue) {
   sum_long_rows(backend, a, x);
-  slices::multiply(backend, a, x, epilogue);
+  backend.for_each_tiled(rows::workers_for(a), {.scattered = a.scattered},
+                         [=] TENON_KERNEL(Index worker, Index) {
+                           rows::multiply(a, Bundle<Scalar, 1>{x}, worker,
+                                          [&](Index row, Sums<Scalar, 1> ax) { epilogue(row, ax.of[0]); });
+                         });
 }
 
-/// The system's product: inlined if it has the sliced layout, and otherwise called.
+/// finish(the sum of term(row, (Ax)[row])).
+template <class Sum, class Scalar, class Term, class Finish>
+void multiply_and_reduce(Backend &backend, const Layout<Scalar> &a, const Scalar *x, Term term,
+                         Finish finish) {
+  const auto of_worker = [=] TENON_KERNEL(Index worker) -> Sum {
+    Sum sum{};
+    rows::multiply(a, Bundle<Scalar, 1>{x}, worker,
+                   [&](Index row, Sums<Scalar, 1> ax) { sum = sum + term(row, Scalar(ax.of[0])); });
+    return sum;
+  };
+  sum_long_rows(backend, a, x);
+  backend.reduce<Sum>(rows::workers_for(a), of_worker, finish, rows::grain);
+}
+
+/// The system's product: inlined if it is one of Tenon's own, and otherwise called.
 template <class Scalar>
 class Product : public Operator {
  public:
   Product(const Host &host, const tenon_matrix &matrix)
-      : Operator(Operator::product(host)), rows_(matrix.rows), sliced_(view<SlicedView<Scalar>>()) {}
+      : Operator(Operator::product(host)), rows_(matrix.rows), layout_(view<Layout<Scalar>>()) {}
 
-  bool inlined() const { return sliced_ != nullptr; }
+  bool inlined() const { return layout_ != nullptr; }
 
   /// y = Ax, and finish(the sum of term(row, y[row])).
   template <class Sum, class Term, class Finish>
   void apply_and_reduce(Backend &backend, const Scalar *x, Scalar *y, Term term, Finish finish) const {
-    if (sliced_) {
+    if (layout_) {
       const auto store_and_add = [=] TENON_KERNEL(Index row, Scalar ax) -> Sum {
         const Sum part = term(row, ax);
         y[row] = ax;
         return part;
       };
-      sum_long_rows(backend, *sliced_, x);
-      slices::multiply_and_reduce<Sum>(backend, *sliced_, x, store_and_add, finish);
+      multiply_and_reduce<Sum>(backend, *layout_, x, store_and_add, finish);
     } else {
       apply(x, y);
       backend.reduce<Sum>(rows_, [=] TENON_KERNEL(Index row) -> Sum { return term(row, y[row]); }, finish);
@@ -57,7 +83,7 @@ class Product : public Operator {
 
  private:
   Index rows_;
-  const SlicedView<Scalar> *sliced_;
+  const Layout<Scalar> *layout_;
 };
 
 }  // namespace tenon::kit

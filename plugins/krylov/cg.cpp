@@ -1,5 +1,5 @@
 // Preconditioned conjugate gradients (Hestenes and Stiefel), for Hermitian definite A and M.
-// With the sliced product and a diagonal M an iteration is three kernels, which read the matrix once and
+// With Tenon's product and a diagonal M an iteration is three kernels, which read the matrix once and
 // move 13 vectors.
 #include <array>
 

@@ -1,16 +1,20 @@
 // The primitives of kit/backend.hpp on OpenMP.
 #pragma once
 
+#include <omp.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 
 #include "kit/floating_point.hpp"
 #include "kit/host.hpp"
+#include "kit/tiling.hpp"
 
 namespace tenon::kit {
 
-inline constexpr Index team_size = 1;
+inline constexpr int team_bits = 0;
+inline constexpr Index team_size = 1 << team_bits;
 
 /// term(begin) + ... + term(end - 1). The whole team calls it with the same range.
 template <class Sum, class Term>
@@ -55,6 +59,31 @@ class Backend : public Host {
     for_each_chunk(count, grain, [body](Count, Count begin, Count end) {
       for (Count i = begin; i < end; ++i) body(static_cast<Index>(i));
     });
+  }
+
+  /// For indices that are each a few hundred entries' work.
+  template <class Body>
+  void for_each_tiled(Count count, Tiling tiling, const Body &body) {
+    if (stopped()) return;
+    constexpr Count tile = 32, least_for_threads = 128;
+    const Count tiles = divide_up(count, tile), pieces = tiles * tiling.layers;
+    const auto run = [&](Count piece) {
+      const Count first = piece / tiling.layers * tile;
+      const auto layer = static_cast<Index>(piece % tiling.layers);
+      for (Count i = first; i < std::min(first + tile, count); ++i) body(static_cast<Index>(i), layer);
+    };
+    if (count * tiling.layers < least_for_threads) {
+      for (Count piece = 0; piece < pieces; ++piece) run(piece);
+      return;
+    }
+#pragma omp parallel
+    {
+      const DefaultFloatingPoint environment;
+      // One stretch for each thread stays in its cache from call to call; many even out the cost.
+      const Count stretch = divide_up(pieces, omp_get_num_threads() * (tiling.scattered ? 16 : 1));
+#pragma omp for schedule(static, stretch) nowait
+      for (Count piece = 0; piece < pieces; ++piece) run(piece);
+    }
   }
 
   template <class Sum, class Term, class Finish>

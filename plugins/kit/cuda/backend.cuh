@@ -7,10 +7,12 @@
 
 #include "kit/cuda/graph.hpp"
 #include "kit/host.hpp"
+#include "kit/tiling.hpp"
 
 namespace tenon::kit {
 
-inline constexpr Index team_size = 32;
+inline constexpr int team_bits = 5;
+inline constexpr Index team_size = 1 << team_bits;
 inline constexpr unsigned whole_warp = 0xffffffff;
 
 // Constants, not properties of the card: they fix the order of every sum.
@@ -20,18 +22,21 @@ inline constexpr int max_blocks = 1024;
 
 __device__ inline int lane() { return static_cast<int>(threadIdx.x % team_size); }
 
+/// Another lane's value.
+template <class T>
+__device__ T from_lane(T value, int source) {
+  static_assert(sizeof(T) % sizeof(unsigned) == 0);
+  unsigned words[sizeof(T) / sizeof(unsigned)];
+  memcpy(words, &value, sizeof value);
+  for (unsigned &word : words) word = __shfl_sync(whole_warp, word, source);
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
 /// The sum over each group of that many lanes, as a butterfly, so that each lane gets it.
 template <int lanes = team_size, class Sum>
 __device__ Sum warp_sum(Sum sum) {
-  static_assert(sizeof(Sum) % sizeof(unsigned) == 0);
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    unsigned words[sizeof(Sum) / sizeof(unsigned)];
-    memcpy(words, &sum, sizeof sum);
-    for (unsigned &word : words) word = __shfl_xor_sync(whole_warp, word, distance);
-    Sum other;
-    memcpy(&other, words, sizeof other);
-    sum = sum + other;
-  }
+  for (int distance = lanes / 2; distance > 0; distance /= 2) sum = sum + from_lane(sum, lane() ^ distance);
   return sum;
 }
 
@@ -126,6 +131,20 @@ __global__ void __launch_bounds__(block_size) for_each_kernel(const int *stop_fl
   }
 }
 
+inline constexpr unsigned widest_block = 1024;
+
+template <class Body>
+__global__ void __launch_bounds__(widest_block)
+    tiled_kernel(const int *stop_flag, unsigned count, unsigned tile, unsigned layers,
+                 const __grid_constant__ Body body) {
+  if (wait_then_check(stop_flag)) return;
+  const unsigned position = layers == 1 ? blockIdx.x : blockIdx.x / layers,
+                 layer = blockIdx.x - position * layers;
+  const unsigned end = min(count, (position + 1) * tile);
+  for (unsigned i = position * tile + threadIdx.x; i < end; i += blockDim.x)
+    body(static_cast<Index>(i), static_cast<Index>(layer));
+}
+
 // One launch: each block leaves a partial sum, and whichever finishes last adds them up in block order.
 template <class Sum, class Term, class Finish>
 __global__ void __launch_bounds__(block_size, 4)
@@ -167,20 +186,42 @@ class Backend : public Host {
  public:
   explicit Backend(const Host &host) : Host(host), space_(host, 1) {
     kit::check(cudaMemsetAsync(space_.data(), 0, space_.bytes(), stream()), "clear memory");
+    int gpu = 0;
+    kit::check(cudaGetDevice(&gpu), "find the current GPU");
+    kit::check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
+               "describe the GPU");
   }
 
   cudaStream_t stream() const { return static_cast<cudaStream_t>(table().stream(context())); }
 
+  // A grain is the CPU's concern.
+
   template <class Body>
-  void for_each(Count count, Body body) {
-    if (count > 0) launch(detail::for_each_kernel<Body>, max_blocks, count, body);
+  void for_each(Count count, Body body, Count /*grain*/ = 0) {
+    if (count > 0)
+      launch(detail::for_each_kernel<Body>, blocks_for(count, max_blocks), block_size, count, body);
+  }
+
+  // Small blocks come and go soonest. But scattered gathers hit L1 only if a whole multiprocessor works on
+  // one stretch of indices; those stretches are cut so that each gets as many.
+  template <class Body>
+  void for_each_tiled(Count count, Tiling tiling, const Body &body) {
+    if (count == 0) return;
+    constexpr Count small_tile = 128;
+    static const Count large_tile = getenv("TILE") ? atoi(getenv("TILE")) : 4096;
+    const bool large = tiling.scattered && count >= Count{multiprocessors_} * detail::widest_block;
+    const Count stretches = multiprocessors_ * divide_up(count, multiprocessors_ * large_tile);
+    const Count tile = large ? divide_up(count, stretches * team_size) * team_size : small_tile;
+    launch(detail::tiled_kernel<Body>, divide_up(count, tile) * tiling.layers,
+           large ? detail::widest_block : small_tile, static_cast<unsigned>(count),
+           static_cast<unsigned>(tile), static_cast<unsigned>(tiling.layers), body);
   }
 
   template <class Sum, class Term, class Finish>
-  void reduce(Count count, Term term, Finish finish) {
+  void reduce(Count count, Term term, Finish finish, Count /*grain*/ = 0) {
     static_assert(sizeof(Sum) <= detail::ReductionSpace::largest_sum);
-    launch(detail::reduce_kernel<Sum, Term, Finish>, max_reduction_blocks, count, term, finish,
-           space_.data());
+    launch(detail::reduce_kernel<Sum, Term, Finish>, blocks_for(count, max_reduction_blocks), block_size,
+           count, term, finish, space_.data());
   }
 
   template <class Sum, class Term>
@@ -193,20 +234,23 @@ class Backend : public Host {
  private:
   friend class Loop;
 
-  template <class Kernel, class... Arguments>
-  void launch(Kernel kernel, Count most_blocks, Count count, Arguments... arguments) {
-    const auto blocks =
-        static_cast<unsigned>(std::clamp<Count>(divide_up(count, block_size), 1, most_blocks));
-    std::array<void *, 2 + sizeof...(arguments)> addresses{static_cast<void *>(&stop_flag_), &count,
-                                                           static_cast<void *>(&arguments)...};
+  static Count blocks_for(Count count, Count most) {
+    return std::clamp<Count>(divide_up(count, block_size), 1, most);
+  }
+
+  template <class... Arguments>
+  void launch(void (*kernel)(const int *, Arguments...), Count blocks, Count threads,
+              const Arguments &...arguments) {
+    std::array<void *, 1 + sizeof...(arguments)> addresses{
+        static_cast<void *>(&stop_flag_), const_cast<void *>(static_cast<const void *>(&arguments))...};
     void *const function = reinterpret_cast<void *>(kernel);
-    if (recording_)
-      return recording_->add_kernel(function, blocks, block_size, addresses.data(), launch_early_);
-    kit::check(cudaLaunchKernel(function, blocks, block_size, addresses.data(), 0, stream()),
-               "launch a kernel");
+    const auto grid = static_cast<unsigned>(blocks), block = static_cast<unsigned>(threads);
+    if (recording_) return recording_->add_kernel(function, grid, block, addresses.data(), launch_early_);
+    kit::check(cudaLaunchKernel(function, grid, block, addresses.data(), 0, stream()), "launch a kernel");
   }
 
   Buffer<detail::ReductionSpace> space_;
+  int multiprocessors_ = 0;
   // These are the loop's.
   const int *stop_flag_ = nullptr;  // once it is set, kernels do nothing
   NodeChain *recording_ = nullptr;  // takes the kernels in place of the stream

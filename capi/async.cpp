@@ -1,0 +1,54 @@
+// Streams, and the start and end of asynchronous work.
+#include "capi/async.hpp"
+
+#include "capi/guard.hpp"
+#include "core/plugins/shelter.hpp"
+#include "tenon.h"
+
+using namespace tenon;
+using namespace tenon::capi;
+
+void capi::start(Entry &entry, core::System::Job job) {
+  entry.backlog.add([&system = entry.system, job = std::move(job)] {
+    int verdict = TENON_OK;
+    const int status = guarded([&] {
+      for (const auto &marker : job.after) marker->wait();
+      const core::Devices::Scope current_gpu(system.devices());
+      const core::NoCaptures since_the_caller_may_wait_for_the_gpu;
+      verdict = verdict_of(system, job.run());
+    });
+    return status == TENON_OK ? verdict : status;
+  });
+}
+
+namespace {
+
+int finish(tenon_system *system, bool waits, int *done) {
+  int verdict = TENON_OK;
+  const int status = with_entry(system, [&](Entry &entry) {
+    core::CallerStream &stream = entry.system.stream();
+    *required(done, "done") = waits || (entry.backlog.is_empty() && stream.products_are_done()) ? 1 : 0;
+    if (*done == 0) return;
+    entry.backlog.finish();
+    stream.wait_for_products();
+    verdict = entry.backlog.take_status();
+  });
+  return status == TENON_OK ? verdict : status;
+}
+
+}  // namespace
+
+int tenon_set_stream(tenon_system *system, void *stream) {
+  return with_entry(system, [&](Entry &entry) { entry.system.stream().set(stream); });
+}
+
+int tenon_unset_stream(tenon_system *system) {
+  return with_entry(system, [&](Entry &entry) { entry.system.stream().set(std::nullopt); });
+}
+
+int tenon_wait(tenon_system *system) {
+  int done = 0;
+  return finish(system, true, &done);
+}
+
+int tenon_test(tenon_system *system, int *done) { return finish(system, false, done); }

@@ -1,0 +1,11 @@
+// Work that a call leaves behind.
+#pragma once
+
+#include "capi/handles.hpp"
+
+namespace tenon::capi {
+
+/// Adds the job to the entry's backlog.
+void start(Entry &entry, core::System::Job job);
+
+}  // namespace tenon::capi

@@ -1,0 +1,46 @@
+// A system's work that no caller is waiting for yet. Its jobs run in order, on threads that all systems
+// share.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <string>
+
+namespace tenon::core {
+
+class Backlog {
+ public:
+  /// Returns a status, with any message in its thread's last error.
+  using Job = std::function<int()>;
+
+  Backlog() = default;
+  Backlog(const Backlog &) = delete;
+  Backlog &operator=(const Backlog &) = delete;
+  ~Backlog() { finish(); }
+
+  void add(Job job);
+  bool is_empty() const { return unfinished_ == 0; }
+  void finish() const;
+  /// The first nonzero status since the last call, whose message becomes this thread's last error. Finish
+  /// first.
+  int take_status();
+
+  /// Of every system, so that none is at work while the process takes CUDA apart.
+  static void finish_all();
+
+ private:
+  friend class Workers;
+
+  struct Waiting {
+    Job job;
+    int threads;  // that OpenMP would have given the caller
+  };
+
+  std::deque<Waiting> waiting_;
+  std::atomic<int> unfinished_ = 0;
+  int status_ = 0;
+  std::string message_;
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,110 @@
+// Which layout a pattern gets. The rules read only the lengths and spans of its rows, never a value or a
+// clock.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "kit/backend.hpp"
+#include "kit/layout.hpp"
+
+namespace tenon::spmv {
+
+using namespace kit;
+
+inline Index knob(const char *name, Index v) { return getenv(name) ? atoi(getenv(name)) : v; }
+
+enum class Choice { adaptive, diagonals, sliced, csr, chunked, bitmap };
+
+struct Plan {
+  static constexpr Index never = 0;
+
+  bool slices = true;
+  int lane_bits = 0;            // without slices
+  Index diagonal_fill = never;  // the least mean entries on a diagonal for a slice to be stored by diagonals
+  Index long_row = 0, chunk_entries = 0;
+  Index bitmap_span = never;  // the most columns to an entry for a chunk to have a bitmap
+};
+
+struct RowCensus {
+  static constexpr Index longest_in_slice = 255, longest_in_csr = 1023;
+
+  Count rows = 0, entries = 0, squares = 0;  // of the rows that would fit in a slice
+  Count other_entries = 0, other_span = 0;
+  LastIndex longest{};  // of those that lanes could share
+
+  TENON_ANYWHERE static RowCensus of_row(Index length, Index span) {
+    const LastIndex longest{length <= longest_in_csr ? length : 0};
+    if (length > longest_in_slice) return {0, 0, 0, length, span, longest};
+    return {1, length, Count{length} * length, 0, 0, longest};
+  }
+  TENON_ANYWHERE RowCensus operator+(RowCensus other) const {
+    return {rows + other.rows,
+            entries + other.entries,
+            squares + other.squares,
+            other_entries + other.other_entries,
+            other_span + other.other_span,
+            longest + other.longest};
+  }
+
+  /// Whether a slice would mostly wait for its longest row: the lengths' variance is twice their squared
+  /// mean.
+  bool uneven() const {
+    return static_cast<double>(squares) * static_cast<double>(rows) >
+           3 * static_cast<double>(entries) * static_cast<double>(entries);
+  }
+  /// Whether the longer rows are a quarter full between their first and last entries.
+  bool full() const { return other_entries > 0 && other_span <= 4 * other_entries; }
+};
+
+inline RowCensus take_census(Backend &backend, const tenon_matrix &a) {
+  return backend.total<RowCensus>(a.rows, [=] TENON_KERNEL(Index row) {
+    const Index begin = a.row_start[row], length = a.row_start[row + 1] - begin;
+    const bool needs_span = length > RowCensus::longest_in_slice;
+    return RowCensus::of_row(length, needs_span ? a.columns[begin + length - 1] - a.columns[begin] : 0);
+  });
+}
+
+/// Enough lanes to a row that each has one batch of loads, as long as a large GPU can run them all at once.
+inline int lane_bits_for(Count rows, Count length) {
+  constexpr Count batch = 8, resident_threads = 1 << 17;
+  int bits = 0;
+  while (bits < team_bits && (batch << bits) < length && (2 * rows << bits) <= resident_threads) ++bits;
+  return bits;
+}
+
+inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
+  constexpr Index short_chunk = 256, long_chunk = 8192, enough_chunks = 8192, uneven_long_row = 16;
+  const auto spread = static_cast<Index>(
+      std::bit_ceil(static_cast<std::uint64_t>((census.entries + census.other_entries) / enough_chunks)));
+  const Plan sliced{.long_row = RowCensus::longest_in_slice + 1, .chunk_entries = knob("CHUNK", short_chunk)};
+  const int lane_bits = lane_bits_for(rows, census.longest.index);
+  const auto share_rows = [&](Plan &plan) {
+    plan.slices = false;
+    plan.lane_bits = lane_bits;
+    if (lane_bits > 0) plan.long_row = std::max(plan.long_row, 32 << lane_bits);
+  };
+  const auto use_bitmaps = [&](Plan &plan, Index span) {
+    plan.bitmap_span = span;
+    plan.chunk_entries = knob("BCHUNK", std::clamp(spread, short_chunk, long_chunk));
+  };
+
+  Plan plan = sliced;
+  switch (choice) {
+    case Choice::sliced: break;
+    case Choice::diagonals: plan.diagonal_fill = 4; break;
+    case Choice::csr: share_rows(plan); break;
+    case Choice::bitmap: use_bitmaps(plan, 16); [[fallthrough]];
+    case Choice::chunked: plan.long_row = uneven_long_row; break;
+    case Choice::adaptive:
+      plan.diagonal_fill = 12;
+      if (census.uneven()) plan.long_row = knob("LONG", uneven_long_row);
+      if (census.full()) use_bitmaps(plan, 4);
+      // Slices do not repay their own bytes where most rows have one entry or none.
+      if (lane_bits > 0 || census.entries < 2 * rows || knob("CSR", 0)) share_rows(plan);
+  }
+  return plan;
+}
+
+}  // namespace tenon::spmv

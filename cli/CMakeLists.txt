@@ -6,16 +6,18 @@ add_library(tenon_input STATIC input/boeing.cpp input/boeing_header.cpp input/fo
   input/line_reader.cpp input/matrix_file.cpp input/matrix_market.cpp input/numbers.cpp input/problems.cpp
   input/size_checks.cpp input/sparse.cpp input/symmetry.cpp)
 target_include_directories(tenon_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tenon_input PRIVATE ZLIB::ZLIB)
+target_link_libraries(tenon_input PRIVATE ZLIB::ZLIB OpenMP::OpenMP_CXX)
 
-add_executable(tenon_command bench/bench.cpp bench/cases.cpp info.cpp main.cpp plugins.cpp replay.cpp solve.cpp)
+add_executable(tenon_command bench/bench.cpp bench/intake_cases.cpp bench/product_cases.cpp bench/solve_cases.cpp
+  info.cpp main.cpp plugins.cpp replay.cpp solve.cpp)
 set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
-target_link_libraries(tenon_command PRIVATE tenon tenon_input CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(tenon_command PRIVATE tenon tenon_input CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  ${CMAKE_DL_LIBS})
 add_dependencies(tenon_demo tenon_command)
 install(TARGETS tenon_command)
 
 if(TENON_HAVE_CUDA)
-  tenon_add_module(tenon_bench_vendor FILE bench/vendor DEVICE cuda SOURCES bench/vendor.cu)
+  tenon_add_module(tenon_bench_vendor FILE bench/vendor DEVICE cuda SOURCES bench/vendor.cu bench/vendor_products.cu)
   target_include_directories(tenon_bench_vendor PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(tenon_bench_vendor PRIVATE CUDA::cublas CUDA::cusolver CUDA::cusparse)
 endif()

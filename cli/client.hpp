@@ -33,6 +33,12 @@ class System {
   void set(const std::string &key, const std::string &value) const {
     check(tenon_set_option(get(), key.c_str(), value.c_str()));
   }
+  /// KEY=VALUE
+  void set(const std::string &setting) const {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) throw BadInput("--set " + setting + ": expected KEY=VALUE");
+    set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
   void set_pattern(const Csr &a) const {
     check(tenon_set_csr(get(), a.rows, a.cols, a.row_start.data(), a.columns.data(), TENON_BASE0));
   }

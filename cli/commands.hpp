@@ -15,7 +15,7 @@ struct SolveArguments {
 };
 
 struct BenchArguments {
-  std::vector<std::string> cases, problems;
+  std::vector<std::string> cases, problems, settings;
 };
 
 /// Where `arguments.matrix` is the folder of a dump. The arguments that were given stay.

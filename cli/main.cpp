@@ -73,7 +73,9 @@ int run(int argc, char **argv) {
   BenchArguments timing;
   CLI::App *const bench = add_command("bench", "Time Tenon beside NVIDIA's libraries", true,
                                       [&] { return run_bench(timing, as_json); });
-  bench->add_option("cases", timing.cases, "cg, upload, qr-step, intake (default: all)");
+  bench->add_option("cases", timing.cases,
+                    "Cases, such as cg or spmv (default: all), and matrices or folders of them");
+  bench->add_option("--set", timing.settings, "KEY=VALUE, for Tenon's systems")->allow_extra_args(false);
   bench->add_option("--problem", timing.problems, "A matrix or model problem in place of each case's own")
       ->allow_extra_args(false);
 

@@ -109,11 +109,7 @@ int run_solve(const SolveArguments &given, bool as_json) {
   const SolveArguments arguments =
       std::filesystem::is_directory(given.matrix, ignored) ? replaying(given) : given;
   const System system(arguments.config, arguments.solver);
-  for (const std::string &setting : arguments.settings) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) throw BadInput("--set " + setting + ": expected KEY=VALUE");
-    system.set(setting.substr(0, equals), setting.substr(equals + 1));
-  }
+  for (const std::string &setting : arguments.settings) system.set(setting);
 
   const bool single_matrix = arguments.matrix_precision == "single";
   const bool single_vectors =

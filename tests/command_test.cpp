@@ -96,10 +96,28 @@ TEST(Command, BenchRunsEachCaseAndChecksItsResults) {
     cases.push_back(result["case"]);
     EXPECT_EQ(result["problem"], "poisson2d:12");
     EXPECT_GT(result["tenon_ms"], 0);
-    EXPECT_EQ(result.at("baseline_ms").is_number(), gpu_obstacle().empty() && result["case"] != "intake");
+    const bool needs_no_gpu = result["case"] == "overlap" || result["case"] == "spmv-cpu";
+    EXPECT_EQ(result.at("baseline_ms").is_number(),
+              needs_no_gpu || (gpu_obstacle().empty() && result["case"] != "intake"));
   }
-  EXPECT_EQ(cases, (std::vector<std::string>{"cg", "upload", "qr-step", "intake"}));
+  EXPECT_EQ(cases, (std::vector<std::string>{"cg", "upload", "qr-step", "intake", "spmv", "spmv-transposed",
+                                             "many-vectors", "many-matrices", "overlap", "spmv-cpu"}));
   EXPECT_TRUE(exits(run_tenon("bench spline"), 2, {"qr-step"}));
+}
+
+TEST(Command, BenchTakesFilesAndFoldersOfAnyShapeAndField) {
+  const TemporaryFile wide(
+      "%%MatrixMarket matrix coordinate complex general\n2 3 3\n1 1 2 -1\n1 3 0 4\n2 2 5 1\n", "wide.mtx");
+  for (const std::string &arguments : {wide.path(), "spmv-transposed " + wide.directory()}) {
+    const Finished run = run_tenon("bench --json --set product=sliced " + arguments);
+    ASSERT_EQ(run.exit_code, 0) << run.err;
+    const json results = json::parse(run.out);
+    ASSERT_EQ(results.size(), 1);
+    EXPECT_EQ(results[0]["problem"], wide.path());
+    EXPECT_EQ(results[0]["layout"], "sliced");
+  }
+  EXPECT_TRUE(contains(run_tenon("bench spmv-cpu tridiag:50 " + wide.path()).out, "geometric mean of 2"));
+  EXPECT_TRUE(exits(run_tenon("bench cg " + wide.path()), 2, {"complex"}));
 }
 
 }  // namespace

@@ -2,13 +2,17 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
+#include <utility>
 
-#include "bench/cases.hpp"
+#include "bench/catalogue.hpp"
 #include "client.hpp"
 #include "commands.hpp"
+#include "input/matrix_file.hpp"
 #include "input/problems.hpp"
 #include "json.hpp"
 
@@ -20,7 +24,8 @@ std::unique_ptr<Vendor> load_vendor() {
   const System probe;
   probe.set("preset", "jacobi-cg");
   if (probe.text("device") != "cuda") {
-    std::cerr << "tenon: timing the CPU, without baselines, because " << probe.text("device_reason") << '\n';
+    std::cerr << "tenon: timing the CPU, without NVIDIA's baselines, because " << probe.text("device_reason")
+              << '\n';
     return nullptr;
   }
   Dl_info library{};
@@ -33,80 +38,117 @@ std::unique_ptr<Vendor> load_vendor() {
   return std::unique_ptr<Vendor>(reinterpret_cast<Vendor *(*)()>(entry)());
 }
 
-std::vector<Benchmark> chosen_benchmarks(const std::vector<std::string> &names) {
-  const auto all = benchmarks();
-  if (names.empty()) return {all.begin(), all.end()};
+/// A folder stands for its files.
+void add_problem(std::vector<Run> &runs, const std::string &source) {
+  if (std::error_code ignored; !std::filesystem::is_directory(source, ignored))
+    return runs.push_back({source});
+  std::set<std::string> files;
+  for (const auto &file : std::filesystem::directory_iterator(source)) {
+    if (file.is_regular_file()) files.insert(file.path());
+  }
+  if (files.empty()) throw BadInput(source + ": the folder has no files");
+  for (const std::string &file : files) runs.push_back({file});
+}
+
+/// A word that names no case is a matrix; given only such, the case is spmv.
+std::vector<Benchmark> chosen_benchmarks(const BenchArguments &arguments) {
+  const std::vector<Benchmark> all = all_benchmarks();
+  const auto named = [&](const std::string &name) { return std::ranges::find(all, name, &Benchmark::name); };
   std::vector<Benchmark> chosen;
-  for (const std::string &name : names) {
-    const auto found =
-        std::find_if(all.begin(), all.end(), [&](const Benchmark &b) { return b.name == name; });
-    if (found == all.end()) {
+  std::vector<Run> runs;
+  for (const std::string &word : arguments.cases) {
+    if (named(word) != all.end()) {
+      chosen.push_back(*named(word));
+    } else if (std::error_code ignored; names_problem(word) || std::filesystem::exists(word, ignored)) {
+      add_problem(runs, word);
+    } else {
       std::string known;
       for (const Benchmark &benchmark : all) known += std::string(" ") + benchmark.name;
-      throw BadInput("unknown case '" + name + "'; the cases are" + known);
+      throw BadInput("'" + word + "' is neither a file nor a case; the cases are" + known);
     }
-    chosen.push_back(*found);
+  }
+  if (chosen.empty()) chosen = runs.empty() ? all : std::vector{*named("spmv")};
+  for (const std::string &problem : arguments.problems) add_problem(runs, problem);
+  for (Benchmark &benchmark : chosen) {
+    if (!runs.empty()) benchmark.runs = runs;
   }
   return chosen;
 }
 
-std::vector<StandardRun> runs_of(const Benchmark &benchmark, const std::vector<std::string> &problems,
-                                 bool on_gpu) {
-  std::vector<StandardRun> runs;
-  for (const std::string &problem : problems) runs.push_back({benchmark.name, problem.c_str(), 0, true});
-  if (!runs.empty()) return runs;
-  for (const StandardRun &run : standard_runs()) {
-    if (std::string_view(run.benchmark) == benchmark.name && (on_gpu || run.suits_cpu)) runs.push_back(run);
+Subject load_subject(const std::string &source, const Benchmark &benchmark) {
+  if (names_problem(source)) return {make_problem(source)};
+  Entries entries = read_matrix_file(source).matrix;
+  std::vector<double> imaginary;
+  if ((benchmark.traits & Benchmark::takes_complex) != 0 && std::exchange(entries.is_complex, false)) {
+    for (const Entry &entry : entries.list) imaginary.push_back(entry.value.imag());
   }
-  return runs;
+  return {entries.to_csr(), imaginary};
 }
 
-Json as_object(const StandardRun &run, const Timing &timing, Vendor *vendor) {
-  Json result{{"case", run.benchmark},
+Json as_object(const char *name, const Run &run, const Timing &timing, Vendor *vendor) {
+  Json result{{"case", name},
               {"problem", run.problem},
               {"device", vendor ? "cuda" : "cpu"},
               {"tenon_ms", timing.tenon_ms},
               {"baseline_ms", nullptr}};
+  if (vendor) result["device_name"] = vendor->gpu_name();
   if (timing.baseline_ms) {
-    result["device_name"] = vendor->gpu_name();
     result["baseline_ms"] = *timing.baseline_ms;
     result["ratio"] = *timing.baseline_ms / timing.tenon_ms;
     if (run.target > 0) result["target"] = run.target;
   }
+  if (!timing.layout.empty()) result["layout"] = timing.layout;
   for (const auto &[key, value] : timing.details) result[key] = value;
   return result;
 }
 
-void print_row(const StandardRun &run, const Timing &timing) {
-  std::printf("%-8s %-16s %10.2f", run.benchmark, run.problem, timing.tenon_ms);
+void print_row(const char *name, const Run &run, const Timing &timing) {
+  std::printf("%-15s %-18s %10.4g", name, std::filesystem::path(run.problem).filename().c_str(),
+              timing.tenon_ms);
   if (timing.baseline_ms) {
     const double ratio = *timing.baseline_ms / timing.tenon_ms;
-    std::printf(" %12.2f %6.2fx", *timing.baseline_ms, ratio);
-    if (run.target > 0) std::printf(" %5.1fx %s", run.target, ratio >= run.target ? "met" : "MISSED");
+    std::printf(" %12.4g %6.2fx", *timing.baseline_ms, ratio);
+    if (run.target > 0) std::printf(" %5.4gx %s", run.target, ratio >= run.target ? "met" : "MISSED");
   }
-  std::printf("\n        ");
+  std::printf("\n   ");
+  if (!timing.layout.empty()) std::printf(" layout=%s", timing.layout.c_str());
   for (const auto &[key, value] : timing.details) std::printf(" %s=%.4g", key, value);
   std::cout << '\n' << std::flush;
+}
+
+void run_benchmark(const Benchmark &benchmark, Rig rig, Json *results) {
+  const bool lacks_gpu = rig.vendor == nullptr && (benchmark.traits & Benchmark::always_on_cpu) == 0;
+  if ((benchmark.traits & Benchmark::always_on_cpu) != 0) rig.vendor = nullptr;
+  double logarithms = 0;
+  int ratios = 0;
+  for (Run run : benchmark.runs) {
+    if (lacks_gpu && !run.suits_cpu) continue;
+    if (lacks_gpu) run.target = 0;
+    const Timing timing = benchmark.time(load_subject(run.problem, benchmark), rig);
+    results ? results->push_back(as_object(benchmark.name, run, timing, rig.vendor))
+            : print_row(benchmark.name, run, timing);
+    if (!timing.baseline_ms || run.target > 0) continue;
+    logarithms += std::log(*timing.baseline_ms / timing.tenon_ms);
+    ++ratios;
+  }
+  if (!results && ratios > 1)
+    std::printf("%-15s geometric mean of %d ratios: %.2fx\n", benchmark.name, ratios,
+                std::exp(logarithms / ratios));
 }
 
 }  // namespace
 
 int run_bench(const BenchArguments &arguments, bool as_json) {
-  const std::vector<Benchmark> chosen = chosen_benchmarks(arguments.cases);
+  const std::vector<Benchmark> chosen = chosen_benchmarks(arguments);
   unsetenv("TENON_CONFIG");  // the cases define their own solvers
   const std::unique_ptr<Vendor> vendor = load_vendor();
   if (!as_json) {
-    std::printf("%s\n%-8s %-16s %10s %12s %7s %6s\n", vendor ? vendor->gpu_name().c_str() : "CPU", "case",
+    std::printf("%s\n%-15s %-18s %10s %12s %7s %6s\n", vendor ? vendor->gpu_name().c_str() : "CPU", "case",
                 "problem", "Tenon ms", "baseline ms", "ratio", "target");
   }
   Json results = Json::array();
-  for (const Benchmark &benchmark : chosen) {
-    for (const StandardRun &run : runs_of(benchmark, arguments.problems, vendor != nullptr)) {
-      const Timing timing = benchmark.run(load_matrix(run.problem), vendor.get());
-      results.push_back(as_object(run, timing, vendor.get()));
-      if (!as_json) print_row(run, timing);
-    }
-  }
+  for (const Benchmark &benchmark : chosen)
+    run_benchmark(benchmark, {vendor.get(), arguments.settings}, as_json ? &results : nullptr);
   if (as_json) print_json(results);
   return exit_success;
 }

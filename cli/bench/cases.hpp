@@ -2,35 +2,42 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "bench/vendor.hpp"
-#include "input/sparse.hpp"
+#include "bench/rig.hpp"
 
 namespace tenon::cli {
 
 struct Timing {
   double tenon_ms = 0;
-  std::optional<double> baseline_ms{};  // none without a GPU
+  std::optional<double> baseline_ms{};  // most cases have none without a GPU
   std::vector<std::pair<const char *, double>> details{};
+  std::string layout{};
 };
 
-struct Benchmark {
-  const char *name;
-  /// On the GPU beside the baseline; with a null vendor, Tenon alone on the CPU. Throws on a wrong result.
-  Timing (*run)(const Csr &a, Vendor *vendor);
+/// A matrix, with the imaginary parts of its values if it has any.
+struct Subject : Csr {
+  std::vector<double> imaginary{};
 };
 
-struct StandardRun {
-  const char *benchmark, *problem;
-  double target;  // of baseline time over Tenon's
-  bool suits_cpu;
-};
+// Each throws on a wrong result.
 
-std::span<const Benchmark> benchmarks();
-std::span<const StandardRun> standard_runs();
+// solve_cases.cpp
+Timing time_cg(const Subject &a, const Rig &rig);
+Timing time_qr_step(const Subject &a, const Rig &rig);
+Timing time_overlap(const Subject &a, const Rig &rig);
+
+// intake_cases.cpp
+Timing time_upload(const Subject &a, const Rig &rig);
+Timing time_intake(const Subject &a, const Rig &rig);
+
+// product_cases.cpp
+Timing time_spmv(const Subject &a, const Rig &rig);
+Timing time_transposed_spmv(const Subject &a, const Rig &rig);
+Timing time_many_vectors(const Subject &a, const Rig &rig);
+Timing time_many_matrices(const Subject &a, const Rig &rig);
+Timing time_cpu_spmv(const Subject &a, const Rig &rig);
 
 }  // namespace tenon::cli

@@ -4,40 +4,10 @@
 
 #include <cmath>
 
-#include "bench/vendor.hpp"
-#include "kit/cuda/cusparse.hpp"
+#include "bench/vendor_kit.cuh"
 
 namespace tenon::cli {
 namespace {
-
-using kit::check;
-using kit::out;
-using kit::Owned;
-
-template <class Status>
-void expect_success(Status status, const char *call) {
-  if (status != Status{})
-    throw kit::Error(TENON_DEVICE_ERROR, call, " failed with status ", static_cast<int>(status));
-}
-
-template <class T>
-Owned<T *, cudaFree> device_array(std::size_t count) {
-  void *memory = nullptr;
-  check(cudaMalloc(&memory, count * sizeof(T)), "allocate");
-  return Owned<T *, cudaFree>(static_cast<T *>(memory));
-}
-
-template <class Body>
-__global__ void each(int count, Body body) {
-  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  if (i < count) body(i);
-}
-
-template <class Body>
-void launch(int count, Body body) {
-  each<<<(count + 255) / 256, 256>>>(count, body);
-  check(cudaGetLastError(), "launch a kernel");
-}
 
 struct CgScalars {
   double rz, last_rz, pq, alpha, minus_alpha, beta, norm, one;
@@ -175,6 +145,11 @@ class Nvidia final : public Vendor {
     check(cudaDeviceSynchronize(), "copy");
   }
 
+  VendorProducts &products() override {
+    if (!products_) products_ = make_vendor_products();
+    return *products_;
+  }
+
   std::function<int()> jacobi_cg(const GpuSystem &system, double rtol, Scalars scalars) override {
     return [cg = std::make_shared<VendorCg>(system, rtol, scalars)] { return cg->solve(); };
   }
@@ -182,6 +157,9 @@ class Nvidia final : public Vendor {
   std::function<void(int)> one_shot_qr(const GpuSystem &system) override {
     return [qr = std::make_shared<VendorQr>(system)](int ordering) { qr->solve(ordering); };
   }
+
+ private:
+  std::unique_ptr<VendorProducts> products_;
 };
 
 }  // namespace

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace tenon::cli {
 
@@ -16,6 +18,36 @@ struct GpuSystem {
   const std::int32_t *row_start, *columns;
   const double *values, *b;
   double *x;
+};
+
+/// Y = op(A) X, where the vectors follow each other without a gap. A complex number is two doubles.
+struct GpuProduct {
+  std::int32_t rows, cols, entries;
+  const std::int32_t *row_start, *columns;
+  const double *values, *x;
+  double *y;
+  std::int32_t vectors;
+  bool is_complex, transposed;
+};
+
+class VendorProducts {
+ public:
+  /// Calls that each enqueue the same work in another way. There are none if the matrix does not fit the
+  /// format.
+  using Variants = std::vector<std::function<void()>>;
+
+  virtual ~VendorProducts() = default;
+
+  virtual void *stream() = 0;
+  virtual void synchronise() = 0;
+
+  virtual Variants csr(const GpuProduct &product) = 0;
+  virtual Variants sliced_ell(const GpuProduct &product) = 0;
+  virtual Variants dense(const GpuProduct &product) = 0;
+  virtual Variants many_vectors(const GpuProduct &product) = 0;
+  /// cusparseSpMV for each, on one stream and on eight.
+  virtual Variants loop_over(std::span<const GpuProduct> products) = 0;
+  virtual std::function<void()> device_copy(std::size_t bytes) = 0;
 };
 
 enum class Scalars { on_host, on_device };
@@ -28,6 +60,8 @@ class Vendor {
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
   /// cudaMemcpy, and a wait for it.
   virtual void copy(void *to, const void *from, std::size_t bytes) = 0;
+
+  virtual VendorProducts &products() = 0;
 
   // These prepare handles, buffers and analyses, and return the work that is timed.
 

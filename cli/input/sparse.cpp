@@ -50,7 +50,7 @@ void Entries::drop_zeros() {
 }
 
 Csr Entries::to_csr() const {
-  if (is_complex) throw BadInput("the matrix is complex, and the benchmarks take real ones only");
+  if (is_complex) throw BadInput("the matrix is complex, and this takes real ones only");
   if (std::ssize(list) > largest_count) throw BadInput("the matrix has more than 2^31 - 1 entries");
   Csr csr{rows, cols, std::vector<std::int32_t>(std::size_t{1} + rows)};
   for (const Entry &entry : list) {

@@ -1,0 +1,66 @@
+// The cases of `tenon bench` by name, with their standard problems and targets.
+#pragma once
+
+#include <vector>
+
+#include "bench/cases.hpp"
+
+namespace tenon::cli {
+
+struct Run {
+  std::string problem;
+  double target = 0;  // of baseline time over Tenon's, where the case has its usual device
+  bool suits_cpu = true;
+};
+
+struct Benchmark {
+  enum Trait { takes_complex = 1, always_on_cpu = 2 };
+
+  const char *name;
+  Timing (*time)(const Subject &a, const Rig &rig);
+  std::vector<Run> runs;
+  int traits = 0;
+};
+
+inline std::vector<Benchmark> all_benchmarks() {
+  constexpr bool too_large = false;
+  return {
+      {"cg",
+       time_cg,
+       {{"poisson2d:100", 8},
+        {"poisson2d:316", 8},
+        {"poisson2d:1024", 2.5, too_large},
+        {"aquifer3d:128", 1.8, too_large}}},
+      {"upload", time_upload, {{"stencil27:128", 3}}},
+      {"qr-step", time_qr_step, {{"poisson2d:77", 7}, {"poisson2d:131", 10}}},
+      {"intake", time_intake, {{"stencil27:58"}, {"stencil27:124", 0, too_large}}},
+      {"spmv",
+       time_spmv,
+       {{"poisson2d:2048", 1.7},
+        {"aquifer3d:128", 1.7},
+        {"poisson3d:256", 1.7, too_large},
+        {"stencil27:128", 1.7, too_large},
+        {"mesh3d:128", 1.25, too_large},
+        {"powerlaw:2000000", 1, too_large},
+        {"dense63:8192", 1.2, too_large}},
+       Benchmark::takes_complex},
+      {"spmv-transposed", time_transposed_spmv, {{"mesh3d:128", 2}}, Benchmark::takes_complex},
+      {"many-vectors",
+       time_many_vectors,
+       {{"tridiag:1000", 1.5}, {"tridiag:100000", 2}},
+       Benchmark::takes_complex},
+      {"many-matrices", time_many_matrices, {{"tridiag:1000", 30}}, Benchmark::takes_complex},
+      {"overlap", time_overlap, {{"poisson2d:100", 3}}},
+      {"spmv-cpu",
+       time_cpu_spmv,
+       {{"poisson2d:2048", 1},
+        {"aquifer3d:128", 1},
+        {"stencil27:128", 1},
+        {"mesh3d:128", 1},
+        {"powerlaw:2000000", 1},
+        {"dense63:8192", 1}},
+       Benchmark::takes_complex | Benchmark::always_on_cpu},
+  };
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,76 @@
+// What the cases share: clocks, and systems and arrays on the device that is being timed.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bench/vendor.hpp"
+#include "client.hpp"
+
+namespace tenon::cli {
+
+template <class Work>
+double milliseconds_of(Work &&work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The median of five, after one more that warms the code.
+template <class Sample>
+double median_of(Sample sample) {
+  sample();
+  std::array<double, 5> samples{};
+  std::generate(samples.begin(), samples.end(), sample);
+  std::sort(samples.begin(), samples.end());
+  return samples[2];
+}
+
+template <class Work>
+double median_ms(Work work) {
+  return median_of([&] { return milliseconds_of(work); });
+}
+
+struct Rig {
+  Vendor *vendor;                     // null for the CPU
+  std::vector<std::string> settings;  // the user's, as KEY=VALUE
+
+  System system(const char *preset = "jacobi-cg") const {
+    System fresh;
+    fresh.set("preset", preset);
+    fresh.set("device", vendor ? "cuda" : "cpu");
+    fresh.set("start", "zero");
+    for (const std::string &setting : settings) fresh.set(setting);
+    return fresh;
+  }
+
+  void copy(void *to, const void *from, std::size_t bytes) const {
+    if (bytes > 0) vendor ? vendor->copy(to, from, bytes) : void(std::memcpy(to, from, bytes));
+  }
+};
+
+/// Copies on the rig's device, which last as long as this does.
+class Shelf {
+ public:
+  explicit Shelf(const Rig &rig) : rig_(rig) {}
+
+  template <class T>
+  T *place(const std::vector<T> &elements) {
+    const std::size_t bytes = elements.size() * sizeof(T);
+    arrays_.push_back(rig_.vendor ? rig_.vendor->allocate(bytes)
+                                  : std::shared_ptr<T[]>(new T[elements.size()]));
+    rig_.copy(arrays_.back().get(), elements.data(), bytes);
+    return static_cast<T *>(arrays_.back().get());
+  }
+
+ private:
+  const Rig &rig_;
+  std::vector<std::shared_ptr<void>> arrays_;
+};
+
+}  // namespace tenon::cli

@@ -1,10 +1,10 @@
 // The calls of tenon.h that take arrays of any type. The typed ones in typed.cpp lead here.
 #include <array>
-#include <utility>
 #include <vector>
 
 #include "capi/async.hpp"
 #include "capi/guard.hpp"
+#include "core/device/gpu.hpp"
 #include "tenon.h"
 
 using namespace tenon;
@@ -58,9 +58,17 @@ tenon_timing checked_timing(int timing) {
   return static_cast<tenon_timing>(timing);
 }
 
-std::pair<core::Factor, core::Factor> factors(const void *alpha, const void *beta, int type) {
-  return {core::Factor::from({const_cast<void *>(alpha), type}, 1),
+core::ProductCall call_of(int operation, int64_t count, const void *alpha, const void *beta, int type) {
+  return {operation, count, core::Factor::from({const_cast<void *>(alpha), type}, 1),
           core::Factor::from({const_cast<void *>(beta), type}, 0)};
+}
+
+/// A list's elements are as far apart as they say, since a later tenon_array may be larger.
+Array element_of(const tenon_array *list, int64_t i, int type) {
+  const auto &array =
+      *reinterpret_cast<const tenon_array *>(reinterpret_cast<const std::byte *>(list) + i * list->size);
+  if (array.type != type) throw Error(TENON_INVALID_ARGUMENT, "the arrays of one call must have one type");
+  return {array.data, type, array.length, array.leading};
 }
 
 }  // namespace
@@ -113,21 +121,17 @@ int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b
 
 int tenon_multiply_arrays(tenon_system *system, int operation, int64_t count, const void *alpha,
                           const tenon_array *x, const void *beta, const tenon_array *y, int timing) {
-  const auto call = [&] {
+  const auto multiply = [&](Entry &entry) {
     const auto [in, out] = of_one_type(Holding::scalars, x, y);
-    const auto [of_product, of_y] = factors(alpha, beta, in.type);
-    return core::ProductCall{operation, count, of_product, of_y, core::Operand(in), core::Operand(out)};
-  };
-  if (timing == TENON_BLOCKING)
-    return with_system(system, [&](Entry &entry) { entry.system.multiply(call()); });
-  return with_entry(system, [&](Entry &entry) {
-    checked_timing(timing);
-    core::System::Product product{&entry.system, call()};
-    if (product.call.x.is_on_host() || product.call.y.is_on_host())
-      return start(entry, entry.system.multiply_later(product.call));
+    const core::ProductCall call = call_of(operation, count, alpha, beta, in.type);
+    const core::System::Product product{&entry.system,
+                                        {in, out, core::location_of(in.data), core::location_of(out.data)}};
+    if (checked_timing(timing) == TENON_BLOCKING) return entry.system.multiply(call, product.vectors);
+    if (product.vectors.touch_host()) return start(entry, entry.system.multiply_later(call, product.vectors));
     entry.backlog.finish();
-    core::System::multiply_each({&product, 1}, TENON_ASYNC);
-  });
+    core::System::multiply_each(call, {&product, 1}, TENON_ASYNC);
+  };
+  return timing == TENON_BLOCKING ? with_system(system, multiply) : with_entry(system, multiply);
 }
 
 int tenon_multiply_each_arrays(int64_t count, tenon_system *const *systems, int operation, const void *alpha,
@@ -140,18 +144,12 @@ int tenon_multiply_each_arrays(int64_t count, tenon_system *const *systems, int 
       throw Error(TENON_INVALID_ARGUMENT,
                   "a system is listed twice; for several vectors use tenon_multiply_many");
     const int type = of_one_type(Holding::scalars, required(x, "x"), required(y, "y"))[0].type;
-    const auto [of_product, of_y] = factors(alpha, beta, type);
-    const auto element = [](const tenon_array *list, int64_t i) {  // a later tenon_array may be larger
-      return reinterpret_cast<const tenon_array *>(reinterpret_cast<const std::byte *>(list) +
-                                                   i * list->size);
-    };
-    std::vector<core::System::Product> products;
-    products.reserve(count);
+    std::vector<core::System::Product> products(count);
+    core::Locator locate_x, locate_y;
     for (int64_t i = 0; i < count; ++i) {
-      const auto [in, out, first] = of_one_type(Holding::scalars, element(x, i), element(y, i), x);
-      products.push_back(
-          {&turns[i], {operation, 1, of_product, of_y, core::Operand(in), core::Operand(out)}});
+      const Array in = element_of(x, i, type), out = element_of(y, i, type);
+      products[i] = {&turns[i], {in, out, locate_x(in.data), locate_y(out.data)}};
     }
-    core::System::multiply_each(products, checked_timing(timing));
+    core::System::multiply_each(call_of(operation, 1, alpha, beta, type), products, checked_timing(timing));
   });
 }

@@ -27,6 +27,7 @@ int finish(tenon_system *system, bool waits, int *done) {
   int verdict = TENON_OK;
   const int status = with_entry(system, [&](Entry &entry) {
     core::CallerStream &stream = entry.system.stream();
+    stream.refuse_capture();
     *required(done, "done") = waits || (entry.backlog.is_empty() && stream.products_are_done()) ? 1 : 0;
     if (*done == 0) return;
     entry.backlog.finish();

@@ -1,6 +1,7 @@
 // One system's part in one product call: from the caller's vectors to the component's operands, and back.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "core/stage.hpp"
@@ -11,65 +12,79 @@ namespace tenon::core {
 struct Factor {
   Number value;
   Array on_gpu{};  // takes its place unless null
+  kit::Complex<float> single{value};
 
   /// `absent` stands for a null array.
   static Factor from(const Array &given, Number absent);
+  /// A real number is the start of a complex one.
+  const void *on_host(int type) const {
+    return is_single(type) ? static_cast<const void *>(&single) : &value;
+  }
 };
 
-/// The caller's x or y.
-struct Operand : Array {
-  explicit Operand(const Array &array);
-
-  bool is_on_host() const { return data != nullptr && location == Runtime::host_memory; }
-
-  int location;
-};
-
+/// What the systems of one call share.
 struct ProductCall {
   int operation;
   Count count;
   Factor alpha, beta;
-  Operand x, y;
+};
+
+/// A system's x and y, as the caller gave them.
+struct ProductVectors {
+  Array x, y;
+  int x_location, y_location;
+
+  /// A null one is anywhere.
+  bool are_at(int location) const {
+    return (!x.data || x_location == location) && (!y.data || y_location == location);
+  }
+  bool touch_host() const {
+    return (x.data && x_location == Runtime::host_memory) || (y.data && y_location == Runtime::host_memory);
+  }
 };
 
 class Multiplication {
  public:
-  /// Analyses, sets up and allocates, and waits for that. The call must have been checked, and outlive this.
-  Multiplication(Stage &stage, const ProductCall &call);
+  /// Analyses, sets up and allocates, and waits for that. The arguments must have been checked, and outlive
+  /// this.
+  Multiplication(Stage &stage, const ProductCall &call, const ProductVectors &vectors);
 
-  Device &device() const { return stage_.device(); }
+  int location() const { return location_; }
+  /// For the steps, in place of the system's own. All of the call must then be on the device.
+  void use_stream(void *stream) { stream_ = stream; }
   /// Throws unless the product may be captured, and keeps it up to date from then on.
   void allow_replays();
 
   // The steps. With all of the call on the device, only check_finite() waits or allocates.
 
-  void fetch();
-  void check_finite();
-  void apply();
+  void fetch() const;
+  void check_finite() const;
   /// With as few launches as their components allow, on the stream of each launch's first system.
-  static void apply_together(std::span<Multiplication> all);
-  void deliver();
+  static void apply(std::span<const Multiplication> all);
+  void deliver() const;
 
  private:
-  /// A number in any of the types, on the host. A real one is the start of a complex one.
-  struct HostScalar {
-    Number wide;
-    kit::Complex<float> single{wide};
-  };
+  Array ours(const Array &given, void *copy, Count length) const {
+    return copy ? Array{copy, scalar_, -1, length} : given;
+  }
+  Array x() const { return ours(given_.x, x_copy_, x_length_); }
+  Array y() const { return ours(given_.y, y_copy_, y_length_); }
 
-  Array place(const Operand &given, Count length, bool is_overwritten, Stage::Room room);
-  Array place(const Factor &factor, Stage::Room room);
-  void copy(const Array &to, const Array &from, Count length) const;
+  void copy(const Array &to, const Array &from, Count length, Count count) const;
   void check_finite(const Array &vectors, Count length, const char *name) const;
   tenon_operands operands() const;
+  void apply_alone() const;
 
   Stage &stage_;
   const ProductCall &call_;
-  tenon_operation operation_;
+  const ProductVectors &given_;
   Instance &product_;
-  Count x_length_, y_length_;
-  HostScalar alpha_, beta_;
-  Array x_, y_, device_alpha_, device_beta_;  // the caller's, or copies in the stage's type and memory
+  tenon_scalar scalar_;
+  int location_;
+  Index x_length_, y_length_;
+  // In the stage's type and memory, where the caller's will not do.
+  void *x_copy_ = nullptr, *y_copy_ = nullptr, *alpha_copy_ = nullptr, *beta_copy_ = nullptr;
+  std::optional<void *> stream_;
 };
 
 }  // namespace tenon::core

@@ -8,7 +8,7 @@
 namespace tenon::core {
 
 System::~System() {
-  kit::status_of([&] { stream_.wait_for_products(); }, set_plugin_failure);
+  kit::status_of([&] { stream_.close(); }, set_plugin_failure);
 }
 
 /// The pattern comes before the values show their type, so the plain type decides.

@@ -27,12 +27,12 @@ class System {
 
   /// Checked work for another thread, which must first wait for the markers.
   struct Job {
-    CallerStream::Markers after;
+    std::vector<CallerStream::Mark> after;
     std::function<int()> run;
   };
   struct Product {
     System *system;
-    ProductCall call;
+    ProductVectors vectors;
   };
 
   System(const std::string &file, const std::string &name) : configuration_(file, name) {}
@@ -44,12 +44,12 @@ class System {
   CallerStream &stream() { return stream_; }
 
   // system_multiply.cpp
-  void multiply(ProductCall call);
-  /// With one operation, α and β, and one vector each unless there is one system. If all is on one GPU, they
-  /// are enqueued on the first one's stream.
-  static void multiply_each(std::span<Product> products, tenon_timing timing);
+  void multiply(const ProductCall &call, const ProductVectors &vectors);
+  /// With one vector each, unless there is one system. If all is on one GPU, it goes into the first one's
+  /// stream.
+  static void multiply_each(const ProductCall &call, std::span<const Product> products, tenon_timing timing);
   /// This and solve_later() may be called while a Job runs.
-  Job multiply_later(const ProductCall &call);
+  Job multiply_later(const ProductCall &call, const ProductVectors &vectors);
 
   // system_matrix.cpp. A caller that `repeats` itself gives the same arrays at every solve.
   void set_pattern(const CallerPattern &pattern, bool repeats = false);
@@ -66,8 +66,8 @@ class System {
   const char *message() const { return answer_ ? answer_->outcome.message.c_str() : ""; }
   std::span<const double> history() const { return answer_ ? history_ : std::span<const double>(); }
   Report report() const;
-  /// One key of the report. Bindings ask for the sizes in every call, so those cost no whole report.
-  Count integer(std::string_view key) const;
+  /// The key of the report, if it is one of the sizes, which no Job changes.
+  std::optional<Count> size(std::string_view key) const;
 
  private:
   /// A position in the chain, and the type that it works in.
@@ -93,13 +93,13 @@ class System {
   void with_landing(std::size_t bytes, Update update);
   void drop_needless_landing();
 
-  void check_product(const ProductCall &call) const;
-  void read_factors(ProductCall &call);
-  Multiplication prepare(const ProductCall &call);
-  void multiply_now(ProductCall call, bool checks_vectors);
-  static Runtime *common_gpu(std::span<const Product> products);
-  static void enqueue(std::span<const Product> products, Runtime &gpu);
-  static void multiply_each_now(std::span<Product> products);
+  void check_product(const ProductCall &call, const ProductVectors &vectors) const;
+  ProductCall with_factors_on_host(ProductCall call);
+  Multiplication prepare(const ProductCall &call, const ProductVectors &vectors);
+  void multiply_now(const ProductCall &call, const ProductVectors &vectors, bool checks_vectors);
+  static bool share_a_gpu(const ProductCall &call, std::span<const Product> products);
+  static bool enqueue(const ProductCall &call, std::span<const Product> products);
+  static void multiply_each_now(const ProductCall &call, std::span<const Product> products);
 
   void check_solve(Count count, const Array &b, const Array &x) const;
   int solve_now(Count count, const Array &b, const Array &x);

@@ -26,7 +26,7 @@ void System::set_pattern(const CallerPattern &pattern, bool repeats) {
   pattern.check();
   ledger_.times[Phase::pattern] = 0;
   const PhaseScope phase(ledger_.times, Phase::pattern);
-  const bool on_host = !stream_.wait_for({pattern.first.data, pattern.second.data});
+  const bool on_host = !stream_.wait_for({{pattern.first.data, pattern.second.data}});
   if (on_host && last_pattern_ && last_pattern_->matches(pattern)) return matrix_->await_values();
 
   Device &device = home_for(configuration_.chain()[0]);
@@ -64,6 +64,7 @@ void System::with_landing(std::size_t bytes, Update update) {
     replaced = update(lender ? lender->lend(bytes) : nullptr);
   } catch (...) {
     if (lender) lender->restore();
+    devices_.synchronise();  // the next product may be on another stream
     throw;
   }
   if (lender && !replaced) lender->restore();
@@ -79,7 +80,7 @@ void System::set_values(const CallerValues &values, bool repeats) {
     throw Error(TENON_OUT_OF_ORDER,
                 "the matrix is a sum; set the values of its pieces, and call tenon_set_sum again");
   }
-  stream_.wait_for({values.diagonal.data, values.stored.data, values.mirror.data});
+  stream_.wait_for({{values.diagonal.data, values.stored.data, values.mirror.data}});
   with_landing(matrix_->landing_bytes(values),
                [&](void *lent) { return matrix_->set_values(values, lent, repeats); });
 }
@@ -129,7 +130,7 @@ void System::set_null_space(Count count, const Array &vectors) {
     throw Error(TENON_INVALID_ARGUMENT, "a matrix of ", length, " columns cannot have ", count,
                 " null vectors");
   vectors.require("the array of null vectors", length, count);
-  stream_.wait_for({vectors.data});
+  stream_.wait_for({{vectors.data}});
 
   std::vector<Number> given(static_cast<std::size_t>(count * length));
   const Array on_host{given.data(), TENON_SCALAR_COMPLEX_DOUBLE};

@@ -63,11 +63,11 @@ std::array<std::pair<std::string_view, Count>, 4> System::sizes() const {
            {"values", matrix_ ? matrix_->slots().stored : 0}}};
 }
 
-Count System::integer(std::string_view key) const {
+std::optional<Count> System::size(std::string_view key) const {
   for (const auto &[name, size] : sizes()) {
     if (name == key) return size;
   }
-  return report().integer(key);
+  return std::nullopt;
 }
 
 Report System::report() const { return report_of(answer_ ? &*answer_ : nullptr); }

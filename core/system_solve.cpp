@@ -29,13 +29,14 @@ void System::check_solve(Count count, const Array &b, const Array &x) const {
 
 int System::solve(Count count, const Array &b, const Array &x) {
   check_solve(count, b, x);
-  stream_.wait_for({b.data, x.data});
+  stream_.wait_for({{b.data, x.data}});
   return solve_now(count, b, x);
 }
 
 System::Job System::solve_later(Count count, const Array &b, const Array &x) {
   check_solve(count, b, x);
-  return {stream_.mark({b.data, x.data}), [=, this] { return solve_now(count, b, x); }};
+  return {stream_.marks_for({{b.data, x.data}}, matrix_->home()),
+          [=, this] { return solve_now(count, b, x); }};
 }
 
 int System::solve_now(Count count, const Array &b, const Array &x) {

@@ -276,8 +276,8 @@ TENON_API int tenon_multiply_each_z(int32_t count, tenon_system *const *systems,
  * effect in order: every call that is not _async first waits for a solve that is under way. */
 
 /* Gives the system a cudaStream_t of the caller's, such as acc_get_cuda_stream returns; null is the default
- * stream. From then on calls wait for that stream in place of the default one, so it must be alive at every
- * call but tenon_set_stream, tenon_unset_stream and tenon_destroy. Without a GPU it has no effect. */
+ * stream. From then on calls wait for that stream in place of the default one, so it must stay alive until
+ * another has taken its place; only tenon_destroy may come later. Without a GPU it has no effect. */
 TENON_API int tenon_set_stream(tenon_system *system, void *stream);
 /* Goes back to a stream of the system's own, whose work starts after that of the default stream. */
 TENON_API int tenon_unset_stream(tenon_system *system);
@@ -288,8 +288,8 @@ TENON_API int tenon_unset_stream(tenon_system *system);
  * If x and y are in GPU memory, the product takes its place in the stream like a kernel: later work there
  * sees y with no wait, and the stream may be capturing a graph. The graph follows later values of the matrix,
  * and lasts until the pattern or the keys `device`, `product`, `method`, `preconditioner` or `null_space`
- * change. A system's first product, and the first after new values, return only once its matrix is laid out.
- */
+ * change. Before such a product returns, it waits for the system's solves, lays the matrix out if its values
+ * are new, and does all its work if the system is on the CPU. */
 TENON_API int tenon_multiply_async(tenon_system *system, int operation, const double *alpha, const double *x,
                                    const double *beta, double *y);
 TENON_API int tenon_multiply_async_s(tenon_system *system, int operation, const float *alpha, const float *x,

@@ -221,8 +221,10 @@ Timing time_transposed_spmv(const Subject &a, const Rig &rig) { return time_one_
 Timing time_many_vectors(const Subject &a, const Rig &rig) {
   const ProductBench bench(a, rig, false, many);
   Timing timing = time_tenon(bench, rig);
-  if (rig.vendor)
-    timing.baseline_ms = fastest_ms(rig, rig.vendor->products().many_vectors(bench.product), bench);
+  if (!rig.vendor) return timing;
+  const VendorProducts::Variants algorithms = rig.vendor->products().many_vectors(bench.product);
+  timing.baseline_ms = fastest_ms(rig, algorithms, bench);
+  timing.details.emplace_back("default_algorithm_ms", fastest_ms(rig, {algorithms[0]}, bench));
   return timing;
 }
 

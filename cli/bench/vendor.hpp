@@ -44,6 +44,7 @@ class VendorProducts {
   virtual Variants csr(const GpuProduct &product) = 0;
   virtual Variants sliced_ell(const GpuProduct &product) = 0;
   virtual Variants dense(const GpuProduct &product) = 0;
+  /// The default algorithm comes first.
   virtual Variants many_vectors(const GpuProduct &product) = 0;
   /// cusparseSpMV for each, on one stream and on eight.
   virtual Variants loop_over(std::span<const GpuProduct> products) = 0;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "bench/vendor_kit.cuh"
 
@@ -118,7 +119,11 @@ class NvidiaProducts final : public VendorProducts {
   }
 
   void *stream() override { return lanes_[0].stream.get(); }
-  void synchronise() override { check(cudaDeviceSynchronize(), "finish"); }
+  void synchronise() override {
+    check(std::exchange(uses_all_lanes_, false) ? cudaDeviceSynchronize()
+                                                : cudaStreamSynchronize(lanes_[0].stream.get()),
+          "finish");
+  }
 
   Variants csr(const GpuProduct &p) override {
     Variants variants;
@@ -192,7 +197,7 @@ class NvidiaProducts final : public VendorProducts {
   Variants many_vectors(const GpuProduct &p) override {
     Variants variants;
     for (const cusparseSpMMAlg_t algorithm :
-         {CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3})
+         {CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3})
       variants.emplace_back([spmm = std::make_shared<Spmm>(sparse(), p, algorithm)] { spmm->enqueue(); });
     return variants;
   }
@@ -204,7 +209,8 @@ class NvidiaProducts final : public VendorProducts {
         const auto all = std::make_shared<std::vector<Spmv>>();
         for (const GpuProduct &p : products)
           all->emplace_back(lanes_[all->size() % streams].sparse.get(), describe_csr(p), p, algorithm);
-        variants.emplace_back([all] {
+        variants.emplace_back([this, all, streams] {
+          uses_all_lanes_ = streams > 1;
           for (Spmv &spmv : *all) spmv.enqueue();
         });
       }
@@ -230,6 +236,7 @@ class NvidiaProducts final : public VendorProducts {
   cusparseHandle_t sparse() const { return lanes_[0].sparse.get(); }
 
   std::array<Lane, 8> lanes_;
+  bool uses_all_lanes_ = false;
   Owned<cublasHandle_t, cublasDestroy> blas_;
 };
 

@@ -1,20 +1,44 @@
 #include "core/device/caller_stream.hpp"
 
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include "core/device/gpu.hpp"
+#include "core/plugins/shelter.hpp"
 
 namespace tenon::core {
+namespace {
+
+/// cudaStreamPerThread, which is another stream on another thread.
+bool is_per_thread(void *stream) { return reinterpret_cast<std::uintptr_t>(stream) == 2; }
+
+}  // namespace
 
 /// Other than the default one, which must not start CUDA for a caller that may never want it.
 bool CallerStream::has_given_stream() const {
   return given_.value_or(nullptr) != nullptr && gpu_obstacle().empty();
 }
 
-const std::shared_ptr<Marker> &CallerStream::marker_on(int ordinal) {
-  std::shared_ptr<Marker> &marker = starts_[ordinal];
-  if (!marker) marker = cuda_module().make_marker(ordinal);
-  return marker;
+/// A marker is used again once nobody else has it.
+CallerStream::Mark CallerStream::mark(int gpu, void *stream) {
+  std::vector<std::shared_ptr<Marker>> &markers = markers_[gpu];
+  auto spare = std::ranges::find_if(markers, [](const auto &marker) { return marker.use_count() == 1; });
+  if (spare == markers.end()) spare = markers.insert(spare, cuda_module().make_marker(gpu));
+  (*spare)->place(stream);
+  return *spare;
+}
+
+void CallerStream::set(std::optional<void *> stream) {
+  if (stream == given_) return;
+  if (unmarked_ && cuda_module().is_capturing(unmarked_->stream)) {  // a marker would go into the graph
+    lost_on_ = unmarked_->gpu;
+  } else if (unmarked_) {
+    end_ = mark(unmarked_->gpu, unmarked_->stream);
+  }
+  unmarked_.reset();
+  followed_.reset();
+  given_ = stream;
 }
 
 void CallerStream::refuse_capture() const {
@@ -35,48 +59,70 @@ bool CallerStream::wait_for(Arrays arrays) {
     if (!has_given_stream()) devices_[TENON_DEVICE_CUDA].runtime().wait_for_caller(location);
     waited_for = location;
   }
-  if (has_given_stream() || (given_ && devices_.uses_gpu())) {
-    Marker &end = *marker_on(waited_for);
-    end.place(*given_);
-    end.wait();
-  }
+  if (has_given_stream() || (given_ && devices_.uses_gpu()))
+    mark(waited_for, given_.value_or(nullptr))->wait();
   return waited_for != Runtime::host_memory;
 }
 
-CallerStream::Markers CallerStream::mark(Arrays arrays) {
+std::vector<CallerStream::Mark> CallerStream::marks_for(Arrays arrays, const Device &home) {
   refuse_capture();
-  Markers markers;
-  const auto add = [&](int ordinal) {
-    marker_on(ordinal)->place(given_.value_or(nullptr));
-    markers.push_back(marker_on(ordinal));
-  };
+  void *const stream = given_.value_or(nullptr);
+  std::vector<Mark> marks;
+  int marked = Runtime::host_memory;
   for (const void *array : arrays) {
-    if (const int location = location_of(array); location != Runtime::host_memory) add(location);
+    const int location = location_of(array);
+    if (location != Runtime::host_memory && std::exchange(marked, location) != location)
+      marks.push_back(mark(location, stream));
   }
-  if (markers.empty() && has_given_stream()) add(Runtime::host_memory);
-  if (products_end_) markers.push_back(products_end_);
-  return markers;
+  if (marks.empty() && (has_given_stream() || (given_ && home.kind() == TENON_DEVICE_CUDA)))
+    marks.push_back(mark(home.runtime().ordinal(), stream));
+  if (end()) marks.push_back(end_);
+  return marks;
 }
 
 CallerStream::Queue CallerStream::queue(Runtime &gpu) const {
-  if (given_) return {*given_, cuda_module().is_capturing(*given_)};
+  if (given_) return {*given_, gpu.ordinal(), cuda_module().is_capturing(*given_)};
   gpu.wait_for_caller(gpu.ordinal());
-  return {gpu.stream(), false};
+  return {gpu.stream(), gpu.ordinal(), false};
 }
 
-void CallerStream::join(Queue queue) {
-  // A graph cannot depend on work outside it.
-  if (products_end_) queue.capturing ? wait_for_products() : products_end_->hold(queue.stream);
+void CallerStream::follow(CallerStream &other, Queue queue) {
+  if (queue.capturing || (&other == this && unmarked_)) return;
+  if (const Mark &end = other.end(); end && end != followed_) {
+    end->hold(queue.stream);
+    if (!is_per_thread(queue.stream)) followed_ = end;
+  }
 }
 
-const std::shared_ptr<Marker> &CallerStream::mark_end(Queue queue, const Runtime &gpu) {
-  if (!own_end_) own_end_ = cuda_module().make_marker(gpu.ordinal());
-  own_end_->place(queue.stream);
-  return own_end_;
+void CallerStream::extend(Queue queue) {
+  unmarked_ = queue;
+  if (is_per_thread(queue.stream)) end();
+}
+
+const CallerStream::Mark &CallerStream::end() {
+  if (lost_on_) wait_for_gpu();
+  if (unmarked_) {
+    refuse_capture();
+    end_ = mark(unmarked_->gpu, unmarked_->stream);
+    if (!is_per_thread(unmarked_->stream)) followed_ = end_;
+    unmarked_.reset();
+  }
+  return end_;
 }
 
 void CallerStream::wait_for_products() {
-  if (const auto end = std::exchange(products_end_, nullptr)) end->wait();
+  if (end()) std::exchange(end_, nullptr)->wait();
+}
+
+void CallerStream::close() {
+  if (unmarked_ && given_.value_or(nullptr) != nullptr)
+    lost_on_ = std::exchange(unmarked_, std::nullopt)->gpu;
+  wait_for_products();
+}
+
+void CallerStream::wait_for_gpu() {
+  const NoCaptures waits_for_gpu;
+  cuda_module().wait_for_gpu(std::exchange(lost_on_, std::nullopt).value_or(0));
 }
 
 }  // namespace tenon::core

@@ -28,16 +28,17 @@ inline ThreadState enter_gpu(int ordinal) noexcept {
   int current = ordinal;
   context_calls().get(&context);
   if (context != nullptr) cudaGetDevice(&current);
-  if (context == nullptr || current != ordinal) cudaSetDevice(ordinal);
+  const bool changes_gpu = context == nullptr || current != ordinal;
+  if (changes_gpu) cudaSetDevice(ordinal);
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   cudaThreadExchangeStreamCaptureMode(&mode);
-  return {context, mode};
+  return {context, mode, changes_gpu};
 }
 
 inline void leave_gpu(ThreadState before) noexcept {
   auto mode = static_cast<cudaStreamCaptureMode>(before.capture_mode);
   cudaThreadExchangeStreamCaptureMode(&mode);
-  context_calls().set(before.context);
+  if (before.changed_gpu) context_calls().set(before.context);
 }
 
 class OnGpu {

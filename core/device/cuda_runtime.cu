@@ -1,5 +1,4 @@
 // The CUDA module: a stream for each system, and a memory pool and staging buffers for each GPU.
-#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -68,10 +67,8 @@ class CudaMarker final : public Marker {
   void place(void *stream) override {
     const OnGpu ours(ordinal_);
     check(cudaEventRecord(event_.get(), static_cast<cudaStream_t>(stream)), "use the stream");
-    stream_ = stream;
   }
   void hold(void *stream) const override {
-    if (stream == stream_ && stream != cudaStreamPerThread) return;
     check(cudaStreamWaitEvent(static_cast<cudaStream_t>(stream), event_.get(), 0), "use the stream");
   }
   void wait() const override {
@@ -86,7 +83,6 @@ class CudaMarker final : public Marker {
  private:
   int ordinal_;
   kit::Owned<cudaEvent_t, cudaEventDestroy> event_;
-  std::atomic<void *> stream_ = nullptr;
 };
 
 class CudaRuntime final : public Runtime {
@@ -182,6 +178,11 @@ std::string obstacle() {
 std::unique_ptr<Runtime> open() { return std::make_unique<CudaRuntime>(); }
 std::unique_ptr<Marker> make_marker(int ordinal) { return std::make_unique<CudaMarker>(ordinal); }
 
+void wait_for_gpu(int ordinal) {
+  const OnGpu ours(ordinal);
+  check(cudaDeviceSynchronize(), "finish its work");
+}
+
 bool is_capturing(void *stream) {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &status), "use the stream");
@@ -192,5 +193,9 @@ bool is_capturing(void *stream) {
 }  // namespace tenon::core
 
 extern "C" TENON_API const tenon::core::CudaModule tenon_cuda_module;
-const tenon::core::CudaModule tenon_cuda_module{TENON_VERSION, tenon::core::obstacle, tenon::core::open,
-                                                tenon::core::make_marker, tenon::core::is_capturing};
+const tenon::core::CudaModule tenon_cuda_module{TENON_VERSION,
+                                                tenon::core::obstacle,
+                                                tenon::core::open,
+                                                tenon::core::make_marker,
+                                                tenon::core::is_capturing,
+                                                tenon::core::wait_for_gpu};

@@ -34,7 +34,10 @@ Intake &Device::intake() {
 
 Arithmetic &Device::arithmetic(tenon_scalar scalar) {
   std::unique_ptr<Arithmetic> &kernels = arithmetic_[scalar];
-  if (!kernels) kernels = runtime_->arithmetic(host_, scalar);
+  if (!kernels) {
+    kernels = runtime_->arithmetic(host_, scalar);
+    runtime_->synchronise();  // its first use may be on another stream
+  }
   return *kernels;
 }
 

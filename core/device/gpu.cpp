@@ -75,6 +75,11 @@ PointerQuery pointer_query() noexcept {
   return query;
 }
 
+bool ask_about(const void *pointer, std::array<int, 2> attributes, std::array<void *, 2> answers) noexcept {
+  const PointerQuery query = pointer ? pointer_query() : nullptr;
+  return query && query(2, attributes.data(), answers.data(), reinterpret_cast<std::uintptr_t>(pointer)) == 0;
+}
+
 }  // namespace
 
 const std::string &gpu_obstacle() { return immortal<LoadedModule>().obstacle; }
@@ -88,11 +93,17 @@ int location_of(const void *pointer) noexcept {
   constexpr std::array attributes{2, 9};  // CU_POINTER_ATTRIBUTE_MEMORY_TYPE and _DEVICE_ORDINAL
   constexpr int device_memory = 2;        // CU_MEMORYTYPE_DEVICE, which managed memory also reports
   int type = 0, ordinal = 0;
-  std::array<void *, 2> answers{&type, &ordinal};
-  const PointerQuery query = pointer_query();
-  const bool known =
-      query && query(2, attributes.data(), answers.data(), reinterpret_cast<std::uintptr_t>(pointer)) == 0;
-  return known && type == device_memory ? ordinal : Runtime::host_memory;
+  return ask_about(pointer, attributes, {&type, &ordinal}) && type == device_memory ? ordinal
+                                                                                    : Runtime::host_memory;
+}
+
+int Locator::operator()(const void *pointer) noexcept {
+  constexpr std::array attributes{18, 19};  // CU_POINTER_ATTRIBUTE_MAPPING_SIZE and _MAPPING_BASE_ADDR
+  if (reinterpret_cast<std::uintptr_t>(pointer) - start_ < size_) return ordinal_;
+  ordinal_ = location_of(pointer);
+  size_ = 0;
+  if (ordinal_ != Runtime::host_memory && !ask_about(pointer, attributes, {&size_, &start_})) size_ = 0;
+  return ordinal_;
 }
 
 bool process_is_exiting() noexcept { return exiting; }

@@ -1,6 +1,7 @@
 // Whether this process has a GPU, and which of the caller's pointers are on one. Nothing here links CUDA.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -17,6 +18,18 @@ const CudaModule &cuda_module();
 
 /// The number of the GPU that `pointer` is into, or Runtime::host_memory. It never starts the driver.
 int location_of(const void *pointer) noexcept;
+
+/// The same for many pointers of one call. Neighbours mostly share a mapping, and then one question to the
+/// driver.
+class Locator {
+ public:
+  int operator()(const void *pointer) noexcept;
+
+ private:
+  std::uintptr_t start_ = 0;
+  std::size_t size_ = 0;
+  int ordinal_ = 0;
+};
 
 /// Whether exit() has begun. CUDA may already be gone then, and must not be called.
 bool process_is_exiting() noexcept;

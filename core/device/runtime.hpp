@@ -14,6 +14,7 @@ namespace tenon::core {
 struct ThreadState {
   void *context = nullptr;
   int capture_mode = 0;
+  bool changed_gpu = false;
 };
 
 /// A point in the work of a stream on one GPU. Any thread may use it, whichever GPU is current.
@@ -74,6 +75,7 @@ struct CudaModule {
   /// For Runtime::host_memory, on that GPU too.
   std::unique_ptr<Marker> (*make_marker)(int ordinal);
   bool (*is_capturing)(void *stream);
+  void (*wait_for_gpu)(int ordinal);
 };
 
 }  // namespace tenon::core

@@ -23,6 +23,7 @@ class OwnProduct {
     chunks_.build(backend_, layout_, plan);
     on_device_ = {host, &layout_, 1};
     report();
+    backend_.overlap_launches();
   }
 
   void setup() { slices_.take_values(backend_, layout_); }

@@ -53,6 +53,8 @@ class Backend : public Host {
 
   explicit Backend(const Host &host) : Host(host) {}
 
+  void overlap_launches() {}
+
   template <class Body>
   void for_each(Count count, Body body, Count grain = default_grain) {
     if (stopped()) return;

@@ -138,6 +138,9 @@ __global__ void __launch_bounds__(widest_block)
     tiled_kernel(const int *stop_flag, unsigned count, unsigned tile, unsigned layers,
                  const __grid_constant__ Body body) {
   if (wait_then_check(stop_flag)) return;
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
   const unsigned position = layers == 1 ? blockIdx.x : blockIdx.x / layers,
                  layer = blockIdx.x - position * layers;
   const unsigned end = min(count, (position + 1) * tile);
@@ -174,6 +177,9 @@ __global__ void __launch_bounds__(block_size, 4)
   if (threadIdx.x == 0) finish(sum);
 }
 
+template <class>
+__global__ void probe() {}
+
 template <class Sum>
 struct Store {
   Sum *to;
@@ -194,6 +200,9 @@ class Backend : public Host {
 
   cudaStream_t stream() const { return static_cast<cudaStream_t>(table().stream(context())); }
 
+  /// From now on each kernel is launched while the one before it in the stream ends.
+  void overlap_launches() { overlaps_launches_ = kernels_can_wait() && !getenv("NOPDL"); }
+
   // A grain is the CPU's concern.
 
   template <class Body>
@@ -207,11 +216,13 @@ class Backend : public Host {
   template <class Body>
   void for_each_tiled(Count count, Tiling tiling, const Body &body) {
     if (count == 0) return;
-    constexpr Count small_tile = 128;
-    static const Count large_tile = getenv("TILE") ? atoi(getenv("TILE")) : 4096;
+    static const Count small_tile = getenv("ST") ? atoi(getenv("ST")) : 128,
+                       rounds = getenv("RND") ? atoi(getenv("RND")) : 1;
+    static const Count large_tile = getenv("TILE") ? atoi(getenv("TILE")) : 16384;
     const bool large = tiling.scattered && count >= Count{multiprocessors_} * detail::widest_block;
     const Count stretches = multiprocessors_ * divide_up(count, multiprocessors_ * large_tile);
-    const Count tile = large ? divide_up(count, stretches * team_size) * team_size : small_tile;
+    const Count tile = large ? divide_up(count, stretches * team_size) * team_size
+                             : small_tile * (count > 1000000 ? rounds : 1);
     launch(detail::tiled_kernel<Body>, divide_up(count, tile) * tiling.layers,
            large ? detail::widest_block : small_tile, static_cast<unsigned>(count),
            static_cast<unsigned>(tile), static_cast<unsigned>(tiling.layers), body);
@@ -234,6 +245,14 @@ class Backend : public Host {
  private:
   friend class Loop;
 
+  // An early launch needs code compiled for Hopper or later, and has been tried in a WHILE node only from
+  // CUDA 13 on.
+  static bool kernels_can_wait() {
+    cudaFuncAttributes compiled{};
+    kit::check(cudaFuncGetAttributes(&compiled, detail::probe<void>), "load a kernel");
+    return CUDART_VERSION >= 13000 && compiled.ptxVersion >= 90;
+  }
+
   static Count blocks_for(Count count, Count most) {
     return std::clamp<Count>(divide_up(count, block_size), 1, most);
   }
@@ -246,11 +265,15 @@ class Backend : public Host {
     void *const function = reinterpret_cast<void *>(kernel);
     const auto grid = static_cast<unsigned>(blocks), block = static_cast<unsigned>(threads);
     if (recording_) return recording_->add_kernel(function, grid, block, addresses.data(), launch_early_);
-    kit::check(cudaLaunchKernel(function, grid, block, addresses.data(), 0, stream()), "launch a kernel");
+    cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t shape{grid, block, 0, stream(), &early, overlaps_launches_ ? 1U : 0U};
+    kit::check(cudaLaunchKernelExC(&shape, function, addresses.data()), "launch a kernel");
   }
 
   Buffer<detail::ReductionSpace> space_;
   int multiprocessors_ = 0;
+  bool overlaps_launches_ = false;
   // These are the loop's.
   const int *stop_flag_ = nullptr;  // once it is set, kernels do nothing
   NodeChain *recording_ = nullptr;  // takes the kernels in place of the stream

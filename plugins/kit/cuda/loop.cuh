@@ -19,7 +19,7 @@ class Loop {
   Loop(Backend &backend, LoopBody contents)
       : backend_(backend), contents_(graphs_are_allowed() ? contents : LoopBody::opaque) {
     backend.report("loop", contents_ == LoopBody::opaque ? "host" : "graph");
-    backend.launch_early_ = kernels_can_wait();
+    backend.launch_early_ = Backend::kernels_can_wait();  // saves a tenth of a small iteration
   }
 
   /// Enqueues body() until *flag is set; from that moment the primitives in the body do nothing.
@@ -49,14 +49,6 @@ class Loop {
   static bool graphs_are_allowed() {
     const char *const setting = secure_getenv("TENON_GRAPHS");
     return setting == nullptr || std::string_view(setting) != "0";
-  }
-
-  // Launching each kernel while the one before it ends saves a tenth of a small iteration. That needs code
-  // compiled for Hopper or later, and has been tried in a WHILE node only from CUDA 13 on.
-  static bool kernels_can_wait() {
-    cudaFuncAttributes compiled{};
-    check(cudaFuncGetAttributes(&compiled, continue_unless), "load a kernel");
-    return CUDART_VERSION >= 13000 && compiled.ptxVersion >= 90;
   }
 
   template <class Body>

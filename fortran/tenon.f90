@@ -13,12 +13,13 @@
 !> This file stands alone, so that it can be compiled with any compiler and linked with -ltenon.
 module tenon
   use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_double, c_f_pointer, c_float, c_int, &
-                                         c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, &
-                                         c_size_t, c_sizeof
+                                         c_int32_t, c_int64_t, c_intptr_t, c_loc, c_null_char, c_null_ptr, &
+                                         c_ptr, c_size_t, c_sizeof
   use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none (type, external)
   private
   public :: tenon_system, tenon_last_error, tenon_status_name, tenon_version
+  public :: tenon_multiply_each, tenon_multiply_each_async
 
   integer(c_int), parameter, public :: &
     TENON_OK = 0, TENON_NOT_CONVERGED = 1, TENON_ACCURACY_LIMIT = 2, TENON_BREAKDOWN = 3, &
@@ -35,9 +36,10 @@ module tenon
     TENON_BASE0 = 1, TENON_SYMMETRIC = 2, TENON_HERMITIAN = 4, TENON_SEPARATE_DIAGONAL = 8, &
     TENON_ROW_MAJOR = 16
 
-  ! tenon_layout, tenon_scalar and tenon_index_type
+  ! tenon_layout, tenon_scalar, tenon_index_type and tenon_timing
   integer(c_int), parameter :: CSR = 1, CSC = 2, COO = 3, LDU = 4, BSR = 5
   integer(c_int), parameter :: R64 = 1, R32 = 2, C64 = 3, C32 = 4, I32 = 32, I64 = 64
+  integer(c_int), parameter :: BLOCKING = 0, ASYNC = 1
   integer(c_int64_t), parameter :: NOT_AN_INTEGER = -huge(0_c_int64_t)
 
   !> A handle: copies of it stand for the same system.
@@ -46,7 +48,7 @@ module tenon
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: create, named, destroy, get_text, get_history, report
+    procedure :: create, named, destroy, get_text, get_history, report, unset_stream, wait, test
     procedure :: set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
     generic :: set_option => set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
     procedure :: set_csr_i32, set_csr_i64, set_csr_mixed
@@ -74,11 +76,25 @@ module tenon
     generic :: solve_in_place => solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
     procedure :: multiply_s, multiply_d, multiply_c, multiply_z
     generic :: multiply => multiply_s, multiply_d, multiply_c, multiply_z
+    procedure :: set_stream_pointer, set_stream_integer
+    generic :: set_stream => set_stream_pointer, set_stream_integer
+    procedure :: solve_async_s, solve_async_d, solve_async_c, solve_async_z
+    generic :: solve_async => solve_async_s, solve_async_d, solve_async_c, solve_async_z
+    procedure :: multiply_async_s, multiply_async_d, multiply_async_c, multiply_async_z
+    generic :: multiply_async => multiply_async_s, multiply_async_d, multiply_async_c, multiply_async_z
     procedure :: get_int_i32, get_int_i64
     generic :: get_int => get_int_i32, get_int_i64
     procedure :: get_real_s, get_real_d
     generic :: get_real => get_real_s, get_real_d
   end type tenon_system
+
+  interface tenon_multiply_each
+    module procedure multiply_each_s, multiply_each_d, multiply_each_c, multiply_each_z
+  end interface tenon_multiply_each
+
+  interface tenon_multiply_each_async
+    module procedure each_async_s, each_async_d, each_async_c, each_async_z
+  end interface tenon_multiply_each_async
 
   !> tenon_array
   type, bind(C) :: array_view
@@ -188,6 +204,42 @@ module tenon
       type(*), intent(in) :: alpha, beta
       type(array_view), intent(in) :: x, y
     end function c_multiply_arrays
+
+    integer(c_int) function c_multiply_each_arrays(count, systems, operation, alpha, x, beta, y, timing) &
+        bind(C, name="tenon_multiply_each_arrays")
+      import
+      implicit none (type, external)
+      integer(c_int64_t), value, intent(in) :: count
+      type(c_ptr), intent(in) :: systems(*)
+      integer(c_int), value, intent(in) :: operation, timing
+      type(*), intent(in) :: alpha, beta
+      type(array_view), intent(in) :: x(*), y(*)
+    end function c_multiply_each_arrays
+
+    integer(c_int) function c_set_stream(system, stream) bind(C, name="tenon_set_stream")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system, stream
+    end function c_set_stream
+
+    integer(c_int) function c_unset_stream(system) bind(C, name="tenon_unset_stream")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+    end function c_unset_stream
+
+    integer(c_int) function c_wait(system) bind(C, name="tenon_wait")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+    end function c_wait
+
+    integer(c_int) function c_test(system, done) bind(C, name="tenon_test")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int), intent(inout) :: done
+    end function c_test
 
     integer(c_int) function c_get_int(system, key, value) bind(C, name="tenon_get_int")
       import
@@ -595,7 +647,7 @@ contains
     real(c_float), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(b, R32), view(x, R32), count, stat)
+    call solve_views(self, BLOCKING, view(b, R32), view(x, R32), count, stat)
   end subroutine solve_s
 
   subroutine solve_d(self, b, x, stat, count)
@@ -604,7 +656,7 @@ contains
     real(c_double), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(b, R64), view(x, R64), count, stat)
+    call solve_views(self, BLOCKING, view(b, R64), view(x, R64), count, stat)
   end subroutine solve_d
 
   subroutine solve_c(self, b, x, stat, count)
@@ -613,7 +665,7 @@ contains
     complex(c_float), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(b, C32), view(x, C32), count, stat)
+    call solve_views(self, BLOCKING, view(b, C32), view(x, C32), count, stat)
   end subroutine solve_c
 
   subroutine solve_z(self, b, x, stat, count)
@@ -622,7 +674,7 @@ contains
     complex(c_double), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(b, C64), view(x, C64), count, stat)
+    call solve_views(self, BLOCKING, view(b, C64), view(x, C64), count, stat)
   end subroutine solve_z
 
   !> x holds b, and then the solution.
@@ -631,7 +683,7 @@ contains
     real(c_float), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(x, R32), view(x, R32), count, stat)
+    call solve_views(self, BLOCKING, view(x, R32), view(x, R32), count, stat)
   end subroutine solve_in_place_s
 
   subroutine solve_in_place_d(self, x, stat, count)
@@ -639,7 +691,7 @@ contains
     real(c_double), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(x, R64), view(x, R64), count, stat)
+    call solve_views(self, BLOCKING, view(x, R64), view(x, R64), count, stat)
   end subroutine solve_in_place_d
 
   subroutine solve_in_place_c(self, x, stat, count)
@@ -647,7 +699,7 @@ contains
     complex(c_float), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(x, C32), view(x, C32), count, stat)
+    call solve_views(self, BLOCKING, view(x, C32), view(x, C32), count, stat)
   end subroutine solve_in_place_c
 
   subroutine solve_in_place_z(self, x, stat, count)
@@ -655,49 +707,257 @@ contains
     complex(c_double), intent(inout), contiguous, target :: x(..)
     class(*), intent(out), optional :: stat
     class(*), intent(in), optional :: count
-    call solve_views(self, view(x, C64), view(x, C64), count, stat)
+    call solve_views(self, BLOCKING, view(x, C64), view(x, C64), count, stat)
   end subroutine solve_in_place_z
 
-  !> y = alpha*op(A)*x + beta*y
-  subroutine multiply_s(self, operation, alpha, x, beta, y, stat)
+  !> y = alpha*op(A)*x + beta*y, for each vector that x holds by the rule of solve.
+  subroutine multiply_s(self, operation, alpha, x, beta, y, stat, count)
     class(tenon_system), intent(in) :: self
     class(*), intent(in) :: operation
     real(c_float), intent(in) :: alpha, beta
     real(c_float), intent(in), contiguous, target :: x(..)
     real(c_float), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, alpha, beta, view(x, R32), view(y, R32), stat)
+    class(*), intent(in), optional :: count
+    call multiply_views(self, BLOCKING, operation, alpha, beta, view(x, R32), view(y, R32), count, stat)
   end subroutine multiply_s
 
-  subroutine multiply_d(self, operation, alpha, x, beta, y, stat)
+  subroutine multiply_d(self, operation, alpha, x, beta, y, stat, count)
     class(tenon_system), intent(in) :: self
     class(*), intent(in) :: operation
     real(c_double), intent(in) :: alpha, beta
     real(c_double), intent(in), contiguous, target :: x(..)
     real(c_double), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, alpha, beta, view(x, R64), view(y, R64), stat)
+    class(*), intent(in), optional :: count
+    call multiply_views(self, BLOCKING, operation, alpha, beta, view(x, R64), view(y, R64), count, stat)
   end subroutine multiply_d
 
-  subroutine multiply_c(self, operation, alpha, x, beta, y, stat)
+  subroutine multiply_c(self, operation, alpha, x, beta, y, stat, count)
     class(tenon_system), intent(in) :: self
     class(*), intent(in) :: operation
     complex(c_float), intent(in) :: alpha, beta
     complex(c_float), intent(in), contiguous, target :: x(..)
     complex(c_float), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, alpha, beta, view(x, C32), view(y, C32), stat)
+    class(*), intent(in), optional :: count
+    call multiply_views(self, BLOCKING, operation, alpha, beta, view(x, C32), view(y, C32), count, stat)
   end subroutine multiply_c
 
-  subroutine multiply_z(self, operation, alpha, x, beta, y, stat)
+  subroutine multiply_z(self, operation, alpha, x, beta, y, stat, count)
     class(tenon_system), intent(in) :: self
     class(*), intent(in) :: operation
     complex(c_double), intent(in) :: alpha, beta
     complex(c_double), intent(in), contiguous, target :: x(..)
     complex(c_double), intent(inout), contiguous, target :: y(..)
     class(*), intent(out), optional :: stat
-    call multiply_views(self, operation, alpha, beta, view(x, C64), view(y, C64), stat)
+    class(*), intent(in), optional :: count
+    call multiply_views(self, BLOCKING, operation, alpha, beta, view(x, C64), view(y, C64), count, stat)
   end subroutine multiply_z
+
+  !> The same for one vector of each system. Those are the columns of an array of rank 2; in any other they
+  !> follow each other without a gap, each as long as its system needs.
+  subroutine multiply_each_s(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    real(c_float), intent(in) :: alpha, beta
+    real(c_float), intent(in), contiguous, target :: x(..)
+    real(c_float), intent(inout), contiguous, target :: y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, BLOCKING, operation, alpha, beta, view(x, R32), view(y, R32), stat)
+  end subroutine multiply_each_s
+
+  subroutine multiply_each_d(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    real(c_double), intent(in) :: alpha, beta
+    real(c_double), intent(in), contiguous, target :: x(..)
+    real(c_double), intent(inout), contiguous, target :: y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, BLOCKING, operation, alpha, beta, view(x, R64), view(y, R64), stat)
+  end subroutine multiply_each_d
+
+  subroutine multiply_each_c(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    complex(c_float), intent(in) :: alpha, beta
+    complex(c_float), intent(in), contiguous, target :: x(..)
+    complex(c_float), intent(inout), contiguous, target :: y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, BLOCKING, operation, alpha, beta, view(x, C32), view(y, C32), stat)
+  end subroutine multiply_each_c
+
+  subroutine multiply_each_z(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    complex(c_double), intent(in) :: alpha, beta
+    complex(c_double), intent(in), contiguous, target :: x(..)
+    complex(c_double), intent(inout), contiguous, target :: y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, BLOCKING, operation, alpha, beta, view(x, C64), view(y, C64), stat)
+  end subroutine multiply_each_z
+
+  ! ---- Calls that return at once ---------------------------------------------------------------------------
+
+  ! Tenon keeps the addresses of the vectors. They are contiguous pointers here because only a simply
+  ! contiguous target may be passed to one: whatever would need a temporary does not compile.
+  ! alpha and beta may be in GPU memory, so only their addresses are used.
+
+  subroutine set_stream_pointer(self, stream, stat)
+    class(tenon_system), intent(in) :: self
+    type(c_ptr), intent(in) :: stream
+    class(*), intent(out), optional :: stat
+    call finish(c_set_stream(self%handle, stream), stat)
+  end subroutine set_stream_pointer
+
+  !> CUDA Fortran and OpenACC hold a stream in an integer.
+  subroutine set_stream_integer(self, stream, stat)
+    class(tenon_system), intent(in) :: self
+    integer(c_intptr_t), intent(in) :: stream
+    class(*), intent(out), optional :: stat
+    call finish(c_set_stream(self%handle, transfer(stream, c_null_ptr)), stat)
+  end subroutine set_stream_integer
+
+  subroutine unset_stream(self, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(out), optional :: stat
+    call finish(c_unset_stream(self%handle), stat)
+  end subroutine unset_stream
+
+  !> The status of the solve comes from wait or test. x may be b.
+  subroutine solve_async_s(self, b, x, stat, count)
+    class(tenon_system), intent(in) :: self
+    real(c_float), intent(in), contiguous, pointer, asynchronous :: b(..), x(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call solve_views(self, ASYNC, view(b, R32), view(x, R32), count, stat)
+  end subroutine solve_async_s
+
+  subroutine solve_async_d(self, b, x, stat, count)
+    class(tenon_system), intent(in) :: self
+    real(c_double), intent(in), contiguous, pointer, asynchronous :: b(..), x(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call solve_views(self, ASYNC, view(b, R64), view(x, R64), count, stat)
+  end subroutine solve_async_d
+
+  subroutine solve_async_c(self, b, x, stat, count)
+    class(tenon_system), intent(in) :: self
+    complex(c_float), intent(in), contiguous, pointer, asynchronous :: b(..), x(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call solve_views(self, ASYNC, view(b, C32), view(x, C32), count, stat)
+  end subroutine solve_async_c
+
+  subroutine solve_async_z(self, b, x, stat, count)
+    class(tenon_system), intent(in) :: self
+    complex(c_double), intent(in), contiguous, pointer, asynchronous :: b(..), x(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call solve_views(self, ASYNC, view(b, C64), view(x, C64), count, stat)
+  end subroutine solve_async_z
+
+  subroutine multiply_async_s(self, operation, alpha, x, beta, y, stat, count)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: operation
+    real(c_float), intent(in) :: alpha, beta
+    real(c_float), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call multiply_views(self, ASYNC, operation, alpha, beta, view(x, R32), view(y, R32), count, stat)
+  end subroutine multiply_async_s
+
+  subroutine multiply_async_d(self, operation, alpha, x, beta, y, stat, count)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: operation
+    real(c_double), intent(in) :: alpha, beta
+    real(c_double), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call multiply_views(self, ASYNC, operation, alpha, beta, view(x, R64), view(y, R64), count, stat)
+  end subroutine multiply_async_d
+
+  subroutine multiply_async_c(self, operation, alpha, x, beta, y, stat, count)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: operation
+    complex(c_float), intent(in) :: alpha, beta
+    complex(c_float), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call multiply_views(self, ASYNC, operation, alpha, beta, view(x, C32), view(y, C32), count, stat)
+  end subroutine multiply_async_c
+
+  subroutine multiply_async_z(self, operation, alpha, x, beta, y, stat, count)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: operation
+    complex(c_double), intent(in) :: alpha, beta
+    complex(c_double), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call multiply_views(self, ASYNC, operation, alpha, beta, view(x, C64), view(y, C64), count, stat)
+  end subroutine multiply_async_z
+
+  subroutine each_async_s(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    real(c_float), intent(in) :: alpha, beta
+    real(c_float), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, ASYNC, operation, alpha, beta, view(x, R32), view(y, R32), stat)
+  end subroutine each_async_s
+
+  subroutine each_async_d(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    real(c_double), intent(in) :: alpha, beta
+    real(c_double), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, ASYNC, operation, alpha, beta, view(x, R64), view(y, R64), stat)
+  end subroutine each_async_d
+
+  subroutine each_async_c(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    complex(c_float), intent(in) :: alpha, beta
+    complex(c_float), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, ASYNC, operation, alpha, beta, view(x, C32), view(y, C32), stat)
+  end subroutine each_async_c
+
+  subroutine each_async_z(systems, operation, alpha, x, beta, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    class(*), intent(in) :: operation
+    complex(c_double), intent(in) :: alpha, beta
+    complex(c_double), intent(in), contiguous, pointer, asynchronous :: x(..), y(..)
+    class(*), intent(out), optional :: stat
+    call multiply_each_views(systems, ASYNC, operation, alpha, beta, view(x, C64), view(y, C64), stat)
+  end subroutine each_async_z
+
+  subroutine wait(self, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(out), optional :: stat
+    call finish(c_wait(self%handle), stat)
+  end subroutine wait
+
+  !> A refusal also sets `done`, so that a loop on it ends.
+  subroutine test(self, done, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(out) :: done
+    class(*), intent(out), optional :: stat
+    integer(c_int) :: ended
+
+    ended = 1
+    select type (done)
+    type is (logical(c_int32_t))
+      call finish(c_test(self%handle, ended), stat)
+      done = ended /= 0
+    type is (logical(c_int64_t))
+      call finish(c_test(self%handle, ended), stat)
+      done = ended /= 0
+    class default
+      call finish(reject("done must be a 32-bit or 64-bit logical"), stat)
+    end select
+  end subroutine test
 
   ! ---- The report ------------------------------------------------------------------------------------------
 
@@ -851,31 +1111,115 @@ contains
     call finish(status, stat)
   end subroutine set_null_space_view
 
-  subroutine solve_views(self, b, x, count, stat)
+  subroutine solve_views(self, timing, b, x, count, stat)
     type(tenon_system), intent(in) :: self
+    integer(c_int), intent(in) :: timing
     type(array_view), intent(in) :: b, x
     class(*), intent(in), optional :: count
     class(*), intent(out), optional :: stat
-    type(array_view) :: right_hand_sides, solutions
+    type(array_view) :: inputs, outputs
     integer(c_int64_t) :: how_many
     integer(c_int) :: status
 
-    status = TENON_OK
-    call find_vectors(self, b, "rows", right_hand_sides, status, count, how_many)
-    call find_vectors(self, x, "cols", solutions, status)
-    if (status == TENON_OK) status = c_solve_arrays(self%handle, how_many, right_hand_sides, solutions, 0_c_int)
+    call pair_vectors(self, b, x, ["rows", "cols"], count, inputs, outputs, how_many, status)
+    if (status == TENON_OK) status = c_solve_arrays(self%handle, how_many, inputs, outputs, timing)
     call finish(status, stat)
   end subroutine solve_views
 
-  subroutine multiply_views(self, operation, alpha, beta, x, y, stat)
+  subroutine multiply_views(self, timing, operation, alpha, beta, x, y, count, stat)
     type(tenon_system), intent(in) :: self
+    integer(c_int), intent(in) :: timing
+    class(*), intent(in) :: operation
+    type(*), intent(in) :: alpha, beta
+    type(array_view), intent(in) :: x, y
+    class(*), intent(in), optional :: count
+    class(*), intent(out), optional :: stat
+    type(array_view) :: inputs, outputs
+    integer(c_int64_t) :: how_many
+    integer(c_int) :: status
+
+    call pair_vectors(self, x, y, product_lengths(operation), count, inputs, outputs, how_many, status)
+    if (status == TENON_OK) then
+      status = c_multiply_arrays(self%handle, narrow(whole(operation)), how_many, alpha, inputs, beta, &
+                                 outputs, timing)
+    end if
+    call finish(status, stat)
+  end subroutine multiply_views
+
+  subroutine multiply_each_views(systems, timing, operation, alpha, beta, x, y, stat)
+    type(tenon_system), intent(in) :: systems(:)
+    integer(c_int), intent(in) :: timing
     class(*), intent(in) :: operation
     type(*), intent(in) :: alpha, beta
     type(array_view), intent(in) :: x, y
     class(*), intent(out), optional :: stat
-    call finish(c_multiply_arrays(self%handle, narrow(whole(operation)), 1_c_int64_t, alpha, x, beta, y, &
-                                  0_c_int), stat)
-  end subroutine multiply_views
+    type(array_view), allocatable :: inputs(:), outputs(:)
+    character(len=4) :: length_keys(2)
+    integer(c_int) :: status
+
+    status = TENON_OK
+    length_keys = product_lengths(operation)
+    call share_out(systems, x, length_keys(1), inputs, status)
+    call share_out(systems, y, length_keys(2), outputs, status)
+    if (status == TENON_OK) then
+      status = c_multiply_each_arrays(size(systems, kind=c_int64_t), systems%handle, &
+                                      narrow(whole(operation)), alpha, inputs, beta, outputs, timing)
+    end if
+    call finish(status, stat)
+  end subroutine multiply_each_views
+
+  !> The report's keys for the lengths of x and y.
+  pure function product_lengths(operation) result(keys)
+    class(*), intent(in) :: operation
+    character(len=4) :: keys(2)
+    keys = merge(["cols", "rows"], ["rows", "cols"], whole(operation) == TENON_NO_TRANSPOSE)
+  end function product_lengths
+
+  !> Unless status is already a failure: gives each system its part of an array. Where the array runs out the
+  !> parts are short, and C refuses them.
+  subroutine share_out(systems, array, length_key, parts, status)
+    type(tenon_system), intent(in) :: systems(:)
+    type(array_view), intent(in) :: array
+    character(len=4), intent(in) :: length_key
+    type(array_view), allocatable, intent(out) :: parts(:)
+    integer(c_int), intent(inout) :: status
+    integer(c_int64_t), parameter :: bytes(R64:C32) = [8, 4, 16, 8]
+    integer(c_int64_t) :: i, start, length
+
+    allocate (parts(size(systems)), source=array)
+    if (.not. c_associated(array%data)) return
+    start = 0
+    do i = 1, size(systems, kind=c_int64_t)
+      length = array%leading
+      if (status == TENON_OK .and. length == 0) then
+        status = c_get_int(systems(i)%handle, length_key//c_null_char, length)
+      end if
+      parts(i)%data = transfer(transfer(array%data, 0_c_intptr_t) + start*bytes(array%type), c_null_ptr)
+      if (array%length >= 0) length = min(length, array%length - start)
+      parts(i)%length = length
+      start = start + length
+    end do
+  end subroutine share_out
+
+  !> The vectors that a call reads and writes. Asking for a length waits for the system's asynchronous work,
+  !> so it is left out where there can be only one vector.
+  subroutine pair_vectors(self, input, output, length_keys, count, inputs, outputs, how_many, status)
+    type(tenon_system), intent(in) :: self
+    type(array_view), intent(in) :: input, output
+    character(len=4), intent(in) :: length_keys(2)
+    class(*), intent(in), optional :: count
+    type(array_view), intent(out) :: inputs, outputs
+    integer(c_int64_t), intent(out) :: how_many
+    integer(c_int), intent(out) :: status
+
+    inputs = input
+    outputs = output
+    how_many = 1
+    status = TENON_OK
+    if (input%leading == 0 .and. .not. given(count)) return
+    call find_vectors(self, input, length_keys(1), inputs, status, count, how_many)
+    call find_vectors(self, output, length_keys(2), outputs, status)
+  end subroutine pair_vectors
 
   !> Unless status is already a failure: reads an array as vectors as long as the report's `length_key`.
   !> They are its columns if they fit there, and otherwise follow each other without a gap.

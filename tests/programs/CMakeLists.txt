@@ -57,8 +57,17 @@ endfunction()
 add_module_test(FortranModule module_test.f90)
 add_module_test(FortranLayouts module_layouts_test.f90)
 add_module_test(FortranKinds module_kinds_test.f90)
+add_module_test(FortranProducts module_products_test.f90)
+add_module_test(FortranAsync module_async_test.f90)
+# An optimiser must not keep a vector in registers across the wait.
+add_fortran_test(FortranAsyncOptimised SOURCES checks.f90 module_async_test.f90 LIBRARIES tenon_fortran
+  FLAGS -O3 -Wno-function-elimination)
 add_labelled_test(FortranStop general sh -c [[! said=$("$0" stop 2>&1) && echo "$said" | grep 'tenon: invalid_argument']]
   $<TARGET_FILE:FortranModule>)
+add_labelled_test(FortranWaitStop general sh -c [[! said=$("$0" stop 2>&1) && echo "$said" | grep 'tenon: not_converged']]
+  $<TARGET_FILE:FortranAsync>)
+add_labelled_test(FortranTemporaries general ${programs}/temporaries_test.sh ${CMAKE_Fortran_COMPILER}
+  $<TARGET_PROPERTY:tenon_fortran,Fortran_MODULE_DIRECTORY>)
 
 find_package(OpenMP REQUIRED COMPONENTS Fortran)
 add_fortran_test(FortranOpenMP SOURCES openmp_test.f90 LIBRARIES tenon_fortran OpenMP::OpenMP_Fortran)

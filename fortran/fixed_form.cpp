@@ -65,14 +65,33 @@ Integer open_system(Integer &handle, Open open) {
   });
 }
 
+std::vector<tenon_system *> systems_of(const Integer *handles, std::int32_t count) {
+  std::vector<tenon_system *> systems(std::max(count, 0));
+  std::transform(handles, handles + systems.size(), systems.begin(), system_of);
+  return systems;
+}
+
 template <class SetSum, class Scale>
 Integer sum_of(SetSum set_sum, Integer handle, Integer count, const Integer *pieces, const Scale *scales) {
   return guarded([&] {
     const auto terms = narrowed<std::int32_t>(count, "the count");
-    std::vector<tenon_system *> systems(std::max(terms, 0));
-    std::transform(pieces, pieces + systems.size(), systems.begin(), system_of);
-    return set_sum(system_of(handle), terms, systems.data(), scales);
+    return set_sum(system_of(handle), terms, systems_of(pieces, terms).data(), scales);
   });
+}
+
+// Fortran 77 has no lists of pointers, so the vectors are parts of one array, at positions that count from 1.
+template <class Scalar>
+std::vector<Scalar *> parts_of(Scalar *array, const Integer *starts, std::int32_t count, const char *name) {
+  std::vector<Scalar *> parts;
+  parts.reserve(std::max(count, 0));
+  for (std::int32_t i = 0; i < count; ++i) {
+    if (starts[i] < 1) {
+      throw std::invalid_argument(std::string(name) + "(" + std::to_string(i + 1) + ") is " +
+                                  std::to_string(starts[i]) + ", but positions count from 1");
+    }
+    parts.push_back(array + (starts[i] - 1));
+  }
+  return parts;
 }
 
 }  // namespace
@@ -177,6 +196,46 @@ SUBROUTINE(set_sum_z, const Integer &handle, const Integer &count, const Integer
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Scalar is a type
+
+// `factor` is how alpha and beta go to C: * for their values, or nothing for addresses, which may be a GPU's.
+#define VECTOR_CALLS(suffix, Scalar, factor)                                                                 \
+  SUBROUTINE(solve##suffix, const Integer &handle, const Scalar *b, Scalar *x, Integer &info) {              \
+    info = tenon_solve##suffix(system_of(handle), b, x);                                                     \
+  }                                                                                                          \
+  SUBROUTINE(solve_many##suffix, const Integer &handle, const Integer &count, const Scalar *b,               \
+             const Integer &b_leading, Scalar *x, const Integer &x_leading, Integer &info) {                 \
+    info = guarded([&] {                                                                                     \
+      return tenon_solve_many##suffix(system_of(handle), narrowed<std::int32_t>(count, "the count"), b,      \
+                                      b_leading, x, x_leading);                                              \
+    });                                                                                                      \
+  }                                                                                                          \
+  SUBROUTINE(multiply##suffix, const Integer &handle, const char *operation, const Scalar *alpha,            \
+             const Scalar *x, const Scalar *beta, Scalar *y, Integer &info, HiddenLength length) {           \
+    info = guarded([&] {                                                                                     \
+      return tenon_multiply##suffix(system_of(handle), operation_named(read_string(operation, length)),      \
+                                    factor alpha, x, factor beta, y);                                        \
+    });                                                                                                      \
+  }                                                                                                          \
+  SUBROUTINE(multiply_many##suffix, const Integer &handle, const char *operation, const Integer &count,      \
+             const Scalar *alpha, const Scalar *x, const Integer &x_leading, const Scalar *beta, Scalar *y,  \
+             const Integer &y_leading, Integer &info, HiddenLength length) {                                 \
+    info = guarded([&] {                                                                                     \
+      return tenon_multiply_many##suffix(system_of(handle), operation_named(read_string(operation, length)), \
+                                         narrowed<std::int32_t>(count, "the count"), factor alpha, x,        \
+                                         x_leading, factor beta, y, y_leading);                              \
+    });                                                                                                      \
+  }                                                                                                          \
+  SUBROUTINE(multiply_each##suffix, const Integer &count, const Integer *handles, const char *operation,     \
+             const Scalar *alpha, const Scalar *x, const Integer *x_starts, const Scalar *beta, Scalar *y,   \
+             const Integer *y_starts, Integer &info, HiddenLength length) {                                  \
+    info = guarded([&] {                                                                                     \
+      const auto n = narrowed<std::int32_t>(count, "the count");                                             \
+      return tenon_multiply_each##suffix(                                                                    \
+          n, systems_of(handles, n).data(), operation_named(read_string(operation, length)), factor alpha,   \
+          parts_of(x, x_starts, n, "IX").data(), factor beta, parts_of(y, y_starts, n, "IY").data());        \
+    });                                                                                                      \
+  }
+
 #define HANDLE_CALLS(suffix, Scalar)                                                                        \
   SUBROUTINE(set_values##suffix, const Integer &handle, const Scalar *values, Integer &info) {              \
     info = tenon_set_values##suffix(system_of(handle), values);                                             \
@@ -196,28 +255,33 @@ SUBROUTINE(set_sum_z, const Integer &handle, const Integer &count, const Integer
                                           vectors, leading);                                                \
     });                                                                                                     \
   }                                                                                                         \
-  SUBROUTINE(solve##suffix, const Integer &handle, const Scalar *b, Scalar *x, Integer &info) {             \
-    info = tenon_solve##suffix(system_of(handle), b, x);                                                    \
-  }                                                                                                         \
-  SUBROUTINE(solve_many##suffix, const Integer &handle, const Integer &count, const Scalar *b,              \
-             const Integer &b_leading, Scalar *x, const Integer &x_leading, Integer &info) {                \
-    info = guarded([&] {                                                                                    \
-      return tenon_solve_many##suffix(system_of(handle), narrowed<std::int32_t>(count, "the count"), b,     \
-                                      b_leading, x, x_leading);                                             \
-    });                                                                                                     \
-  }                                                                                                         \
-  SUBROUTINE(multiply##suffix, const Integer &handle, const char *operation, const Scalar &alpha,           \
-             const Scalar *x, const Scalar &beta, Scalar *y, Integer &info, HiddenLength length) {          \
-    info = guarded([&] {                                                                                    \
-      return tenon_multiply##suffix(system_of(handle), operation_named(read_string(operation, length)),     \
-                                    alpha, x, beta, y);                                                     \
-    });                                                                                                     \
-  }
+  VECTOR_CALLS(suffix, Scalar, *)                                                                           \
+  VECTOR_CALLS(_async##suffix, Scalar, )
 
 HANDLE_CALLS(, double)
 HANDLE_CALLS(_s, float)
 HANDLE_CALLS(_c, tenon_complex_float)
 HANDLE_CALLS(_z, tenon_complex_double)
+
+// ---- Streams, and the end of asynchronous work -----------------------------------------------------------
+
+// A stream is an address, so it has 8 bytes whatever the size of an INTEGER.
+SUBROUTINE(set_stream, const Integer &handle, void *const &stream, Integer &info) {
+  info = tenon_set_stream(system_of(handle), stream);
+}
+
+SUBROUTINE(unset_stream, const Integer &handle, Integer &info) {
+  info = tenon_unset_stream(system_of(handle));
+}
+
+SUBROUTINE(wait, const Integer &handle, Integer &info) { info = tenon_wait(system_of(handle)); }
+
+// `done` is a LOGICAL, which has the size of an INTEGER. A refusal also sets it, so that a loop on it ends.
+SUBROUTINE(test, const Integer &handle, Integer &done, Integer &info) {
+  int ended = 1;
+  info = tenon_test(system_of(handle), &ended);
+  done = ended;
+}
 
 // ---- Solving in one call ---------------------------------------------------------------------------------
 

@@ -72,7 +72,7 @@ add_labelled_test(FortranTemporaries general ${programs}/temporaries_test.sh ${C
 find_package(OpenMP REQUIRED COMPONENTS Fortran)
 add_fortran_test(FortranOpenMP SOURCES openmp_test.f90 LIBRARIES tenon_fortran OpenMP::OpenMP_Fortran)
 
-set(fixed_form fixed_form_test.f fixed_form_types.f fixed_form_checks.f)
+set(fixed_form fixed_form_test.f fixed_form_types.f fixed_form_products.f fixed_form_checks.f)
 foreach(source IN LISTS fixed_form)
   file(READ ${source} text)
   string(REGEX REPLACE "CALL (TENON_[A-Z_]+)" "CALL \\1_I64" text "${text}")

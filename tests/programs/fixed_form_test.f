@@ -11,6 +11,7 @@ C     INTEGERs, with _I64 added to each name, and under -ff2c.
       CALL SINGLES
       CALL COMPLEXES
       CALL DCOMPLEXES
+      CALL PRODUCTS
       END
 
 C     New values keep the analysis. A new pattern does not, even in the

@@ -1,8 +1,5 @@
-// What every component must do, whichever plugin it comes from. The lists come from the loaded plugins.
+// What every solver must do, whichever plugin it comes from. The lists come from the loaded plugins.
 #include <omp.h>
-
-#include <cmath>
-#include <limits>
 
 #include "support/support.hpp"
 
@@ -10,64 +7,6 @@ namespace tenon::test {
 namespace {
 
 TENON_ON_EACH_DEVICE(Conformance);
-
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-
-std::vector<std::pair<const char *, Csr>> awkward_matrices() {
-  std::vector<int> lengths{0, 1, 127, 128, 129, 0, 1023, 1024, 1025, 5000, 64, 65};
-  for (int i = 0; i < 300; ++i) lengths.push_back(i * 37 % 41);
-  return {{"one entry", dense({{-3}})},
-          {"no entries", Csr{5, 4, Indices(6)}},
-          {"one row", ragged({700}, 900, 1)},
-          {"one column", ragged(std::vector(333, 1), 1, 2)},
-          {"rows around each threshold", ragged(lengths, 6000, 3)},
-          {"columns beyond 16 bits", ragged(lengths, 70000, 4)},
-          {"only long rows", ragged(std::vector(70, 128), 300, 5)},
-          {"a stencil", make_problem("convdiff3d:33")},
-          {"a power law", make_problem("powerlaw:40000")}};
-}
-
-void expect_right_products(const System &system, int operation, const Csr &op_a) {
-  const Vector x = random_vector(op_a.cols, 6), before = random_vector(op_a.rows, 7), ax = op_a.times(x);
-  Vector y(op_a.rows, nan);
-  ASSERT_EQ(tenon_multiply(system, operation, 1, x.data(), 0, y.data()), TENON_OK) << tenon_last_error();
-  EXPECT_TRUE(near(y, ax));
-
-  Vector expected = y = before;
-  for (std::size_t i = 0; i < y.size(); ++i) expected[i] = -2.5 * ax[i] + 0.75 * before[i];
-  ASSERT_EQ(tenon_multiply(system, operation, -2.5, x.data(), 0.75, y.data()), TENON_OK)
-      << tenon_last_error();
-  EXPECT_TRUE(near(y, expected));
-}
-
-TEST_P(Conformance, ProductsAreRightForEveryShapeAndAfterNewValues) {
-  for (auto [shape, a] : awkward_matrices()) {
-    for (const Component &product : components("product", device())) {
-      SCOPED_TRACE(product.name + ", " + shape);
-      const System system = system_for(a, {{"product", product.name}});
-      for (unsigned step = 0; step < 2; ++step) {
-        expect_right_products(system, TENON_NO_TRANSPOSE, a);
-        expect_right_products(system, TENON_TRANSPOSE, transposed(a));
-        a.values = random_vector(a.values.size(), step);
-        ASSERT_EQ(tenon_set_values(system, a.values.data()), TENON_OK);
-      }
-      EXPECT_EQ(system.integer("analyses"), 1);
-      EXPECT_EQ(system.integer("setups"), 2);
-    }
-  }
-}
-
-TEST_P(Conformance, ProductsWorkInPlace) {
-  const Csr a = make_problem("convdiff3d:12");
-  for (const Component &product : components("product", device())) {
-    Vector x = random_vector(a.cols, 1);
-    const Vector expected = a.times(x);
-    ASSERT_EQ(tenon_multiply(system_for(a, {{"product", product.name}}), TENON_NO_TRANSPOSE, 1, x.data(), 0,
-                             x.data()),
-              TENON_OK);
-    EXPECT_TRUE(near(x, expected)) << product.name;
-  }
-}
 
 TEST_P(Conformance, SolversMeetTheRuleThatTheyReport) {
   for (const Csr &a : {dense({{5}}), make_problem("poisson2d:31"), make_problem("aquifer3d:11"),

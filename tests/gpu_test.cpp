@@ -5,49 +5,11 @@
 #include <cmath>
 #include <thread>
 
+#include "support/gpu_array.hpp"
 #include "support/typed.hpp"
 
 namespace tenon::test {
 namespace {
-
-enum class Memory { host, pinned, device, managed };
-
-/// A copy of a vector that starts one element into its allocation, so that it has no wider alignment.
-template <class T>
-class Array {
- public:
-  Array(Memory memory, const std::vector<T> &elements)
-      : memory_(memory), count_(elements.size()), host_(count_ + 1) {
-    const std::size_t bytes = host_.size() * sizeof(T);
-    start_ = host_.data();
-    if (memory == Memory::pinned) must(cudaMallocHost(&start_, bytes));
-    if (memory == Memory::device) must(cudaMalloc(&start_, bytes));
-    if (memory == Memory::managed) must(cudaMallocManaged(&start_, bytes));
-    must(cudaMemcpy(data(), elements.data(), count_ * sizeof(T), cudaMemcpyDefault));
-  }
-  Array(const Array &) = delete;
-  Array &operator=(const Array &) = delete;
-  ~Array() {
-    if (memory_ != Memory::host) memory_ == Memory::pinned ? cudaFreeHost(start_) : cudaFree(start_);
-  }
-
-  T *data() const { return static_cast<T *>(start_) + 1; }
-  std::vector<T> contents() const {
-    std::vector<T> elements(count_);
-    must(cudaMemcpy(elements.data(), data(), count_ * sizeof(T), cudaMemcpyDefault));
-    return elements;
-  }
-
- private:
-  static void must(cudaError_t status) {
-    if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-  }
-
-  Memory memory_;
-  std::size_t count_;
-  std::vector<T> host_;
-  void *start_;
-};
 
 class Gpu : public testing::Test {
  protected:

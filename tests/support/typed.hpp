@@ -34,6 +34,20 @@ struct Calls {
   static constexpr auto solve_many =
       pick(tenon_solve_many, tenon_solve_many_s, tenon_solve_many_z, tenon_solve_many_c);
   static constexpr auto multiply = pick(tenon_multiply, tenon_multiply_s, tenon_multiply_z, tenon_multiply_c);
+  static constexpr auto multiply_many =
+      pick(tenon_multiply_many, tenon_multiply_many_s, tenon_multiply_many_z, tenon_multiply_many_c);
+  static constexpr auto multiply_each =
+      pick(tenon_multiply_each, tenon_multiply_each_s, tenon_multiply_each_z, tenon_multiply_each_c);
+  static constexpr auto multiply_async =
+      pick(tenon_multiply_async, tenon_multiply_async_s, tenon_multiply_async_z, tenon_multiply_async_c);
+  static constexpr auto multiply_many_async = pick(tenon_multiply_many_async, tenon_multiply_many_async_s,
+                                                   tenon_multiply_many_async_z, tenon_multiply_many_async_c);
+  static constexpr auto multiply_each_async = pick(tenon_multiply_each_async, tenon_multiply_each_async_s,
+                                                   tenon_multiply_each_async_z, tenon_multiply_each_async_c);
+  static constexpr auto solve_async =
+      pick(tenon_solve_async, tenon_solve_async_s, tenon_solve_async_z, tenon_solve_async_c);
+  static constexpr auto solve_many_async = pick(tenon_solve_many_async, tenon_solve_many_async_s,
+                                                tenon_solve_many_async_z, tenon_solve_many_async_c);
   static constexpr auto csrsv = pick(tenon_dcsrsv, tenon_scsrsv, tenon_zcsrsv, tenon_ccsrsv);
   static constexpr auto csrsv_i64 =
       pick(tenon_dcsrsv_i64, tenon_scsrsv_i64, tenon_zcsrsv_i64, tenon_ccsrsv_i64);

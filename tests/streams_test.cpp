@@ -1,0 +1,619 @@
+// Work on the caller's streams and in the caller's graphs.
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <optional>
+
+#include "support/gate.hpp"
+#include "support/gpu_array.hpp"
+#include "support/products.hpp"
+
+namespace tenon::test {
+namespace {
+
+class Streams : public testing::Test {
+ protected:
+  void SetUp() override { require_gpu(); }
+};
+
+/// It neither waits for the default stream nor holds it up.
+class Stream {
+ public:
+  Stream() { must(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  Stream(const Stream &) = delete;
+  Stream &operator=(const Stream &) = delete;
+  ~Stream() { cudaStreamDestroy(stream_); }
+
+  operator cudaStream_t() const { return stream_; }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+/// Keeps a stream's later work back. CUDA may wait for it when it loads a kernel or frees memory, so make
+/// the arrays and warm the calls up first.
+class Hold : public Gate {
+ public:
+  explicit Hold(cudaStream_t stream, Time patience = firm) : Gate(patience) {
+    must(cudaLaunchHostFunc(stream, [](void *hold) { static_cast<Hold *>(hold)->pass(); }, this));
+  }
+  ~Hold() {
+    open();
+    cudaDeviceSynchronize();
+  }
+
+  /// Fails if it has had to open by itself.
+  testing::AssertionResult release() {
+    const bool was_open = is_open();
+    open();
+    return was_open ? testing::AssertionFailure() << "a call waited for the stream"
+                    : testing::AssertionSuccess();
+  }
+};
+
+bool is_done(const System &system) {
+  int done = -1;
+  EXPECT_TRUE(succeeds(tenon_test(system, &done)));
+  return done == 1;
+}
+
+void use(const System &system, cudaStream_t stream) {
+  EXPECT_TRUE(succeeds(tenon_set_stream(system, stream)));
+}
+
+/// A product on GPU vectors, which are zero until feed() brings those of the trial.
+template <class T = double>
+struct Product {
+  explicit Product(const Csr &pattern, const Request<T> &request = {},
+                   const std::string &product = "adaptive", const std::string &device = "cuda")
+      : a(pattern), trial(a.trial(request)), system(a.on(device, product)) {}
+
+  int enqueue(const T *alpha = nullptr, const T *beta = nullptr) const {
+    if (trial.count == 1)
+      return Calls<T>::multiply_async(system, trial.operation, alpha, x.data(), beta, y.data());
+    return Calls<T>::multiply_many_async(system, trial.operation, trial.count, alpha, x.data(),
+                                         trial.x_leading, beta, y.data(), trial.y_leading);
+  }
+  void warm_up(const T *alpha = nullptr, const T *beta = nullptr) const {
+    EXPECT_TRUE(succeeds(enqueue(alpha, beta)));
+    EXPECT_TRUE(succeeds(tenon_wait(system)));
+  }
+  void feed(cudaStream_t stream) const {
+    x.copy_from(next_x, stream);
+    y.copy_from(next_y, stream);
+  }
+  /// Other vectors for the next feed().
+  void change(T alpha) {
+    trial.alpha = alpha;
+    ++trial.seed;
+    trial = a.trial(trial);
+    next_x.assign(trial.x);
+    next_y.assign(trial.y);
+  }
+  /// It waits for no stream but the default one.
+  testing::AssertionResult is_right() const { return identical(y.contents(), trial.expected); }
+
+  Sample<T> a;
+  Trial<T> trial;
+  Array<T> next_x{Memory::device, trial.x}, x{Memory::device, std::vector<T>(trial.x.size())};
+  Array<T> next_y{Memory::device, trial.y}, y{Memory::device, std::vector<T>(trial.y.size())};
+  System system;
+};
+
+int enqueue_each(const std::deque<Product<>> &products, const double *alpha = nullptr) {
+  std::vector<tenon_system *> systems;
+  std::vector<double *> x, y;
+  for (const Product<> &each : products) {
+    systems.push_back(each.system);
+    x.push_back(each.x.data());
+    y.push_back(each.y.data());
+  }
+  return tenon_multiply_each_async(static_cast<int>(systems.size()), systems.data(),
+                                   products[0].trial.operation, alpha, x.data(), nullptr, y.data());
+}
+
+/// A warmed-up solve, whose b is zero until feed().
+struct Solve {
+  explicit Solve(Memory memory = Memory::device, const char *device = "cuda")
+      : b(memory, Vector(3)), x(memory, Vector(3)), system({{"device", device}, {"preset", "jacobi-cg"}}) {
+    system.load(tridiagonal());
+    EXPECT_TRUE(succeeds(tenon_solve_async(system, next_b.data(), x.data())));
+    EXPECT_TRUE(succeeds(tenon_wait(system)));
+    x.assign(Vector(3));
+  }
+
+  void feed(cudaStream_t stream) const { b.copy_from(next_b, stream); }
+  int start() const { return tenon_solve_async(system, b.data(), x.data()); }
+  testing::AssertionResult is_right() const { return near(x.contents(), {1, 2, 3}, 1e-7); }
+
+  Array<double> next_b{Memory::device, Vector{6, 12, 14}}, b, x;
+  System system;
+};
+
+const Csr &stencil() {
+  static const Csr a = make_problem("convdiff3d:7");
+  return a;
+}
+
+// ---- Order ----
+
+void expect_place_in_stream(const Product<> &p, cudaStream_t stream) {
+  const Array seen(Memory::device, Vector(p.trial.y.size()));
+  use(p.system, stream);
+  p.warm_up(&p.trial.alpha, &p.trial.beta);
+  const std::int64_t allocations = p.system.integer("allocations");
+  Hold hold(stream);
+  p.feed(stream);
+  EXPECT_TRUE(succeeds(p.enqueue(&p.trial.alpha, &p.trial.beta)));
+  seen.copy_from(p.y, stream);
+  EXPECT_FALSE(is_done(p.system));
+  EXPECT_TRUE(hold.release());
+  must(cudaStreamSynchronize(stream));
+  EXPECT_TRUE(identical(seen.contents(), p.trial.expected));
+  EXPECT_TRUE(is_done(p.system));
+  EXPECT_EQ(p.system.integer("allocations"), allocations);
+}
+
+TEST_F(Streams, AProductTakesItsPlaceLikeAKernel) {
+  const Stream stream;
+  for (const Component &product : components("product", "cuda")) {
+    for (const Request<double> &request : {Request<double>{}, {TENON_TRANSPOSE, 2, -1, 5, 1, 2}}) {
+      SCOPED_TRACE(testing::Message() << product.name << ", " << request.count << " vectors");
+      expect_place_in_stream(Product<>(patchwork(), request, product.name), stream);
+      if (HasFailure()) return;  // each further one could wait for its hold
+    }
+  }
+}
+
+TEST_F(Streams, NullIsTheDefaultStream) { expect_place_in_stream(Product<>(patchwork()), nullptr); }
+
+TEST_F(Streams, ASystemsOwnStreamComesAfterTheDefaultOne) {
+  const Product<> p(patchwork());
+  use(p.system, Stream());
+  ASSERT_TRUE(succeeds(tenon_unset_stream(p.system)));
+  p.warm_up();
+  Hold hold(nullptr);
+  p.feed(nullptr);
+  EXPECT_TRUE(succeeds(p.enqueue()));
+  linger();
+  EXPECT_FALSE(is_done(p.system));
+  EXPECT_TRUE(hold.release());
+  EXPECT_TRUE(succeeds(tenon_wait(p.system)));
+  EXPECT_TRUE(p.is_right());
+}
+
+TEST_F(Streams, AProductInPlaceOrInANarrowerTypeKeepsItsPlace) {
+  const Stream stream;
+  const Product<float> p(patchwork(), {.alpha = 3, .count = 3, .in_place = true});
+  const Array alpha(Memory::device, std::vector{p.trial.alpha});
+  const auto enqueue = [&] {
+    return tenon_multiply_many_async_s(p.system, TENON_NO_TRANSPOSE, 3, alpha.data(), p.y.data(),
+                                       p.trial.x_leading, nullptr, p.y.data(), p.trial.y_leading);
+  };
+  use(p.system, stream);
+  for (const bool wider_values : {false, true}) {
+    if (wider_values) Sample<double>(patchwork()).give_values(p.system);  // the same numbers
+    EXPECT_TRUE(succeeds(enqueue()));
+    Hold hold(stream);
+    p.feed(stream);
+    EXPECT_TRUE(succeeds(enqueue()));
+    EXPECT_TRUE(hold.release());
+    must(cudaStreamSynchronize(stream));
+    EXPECT_TRUE(p.is_right()) << wider_values;
+  }
+}
+
+TEST_F(Streams, ManyMatricesGoIntoTheFirstOnesStream) {
+  const Stream stream;
+  std::deque<Product<>> products;
+  for (const char *product : {"adaptive", "cusparse", "adaptive", "bitmap"})
+    products.emplace_back(patchwork(), Request<double>{}, product);
+  use(products[0].system, stream);
+  EXPECT_TRUE(succeeds(enqueue_each(products)));
+  Hold hold(stream);
+  for (const Product<> &each : products) each.feed(stream);
+  EXPECT_TRUE(succeeds(enqueue_each(products)));
+  for (const Product<> &each : products) EXPECT_FALSE(is_done(each.system));
+  EXPECT_TRUE(hold.release());
+  EXPECT_TRUE(succeeds(tenon_wait(products.back().system)));
+  for (const Product<> &each : products) EXPECT_TRUE(each.is_right());
+}
+
+void expect_solve_after_stream(const Solve &s, cudaStream_t stream) {
+  use(s.system, stream);
+  Hold hold(stream);
+  s.feed(stream);
+  EXPECT_TRUE(succeeds(s.start()));
+  linger();
+  EXPECT_FALSE(is_done(s.system));
+  EXPECT_TRUE(hold.release());
+  EXPECT_TRUE(succeeds(tenon_wait(s.system)));
+  EXPECT_TRUE(s.is_right());
+}
+
+TEST_F(Streams, ASolveStartsAfterTheStreamsEarlierWork) {
+  const Stream stream;
+  for (const char *device : {"cuda", "cpu"}) {
+    SCOPED_TRACE(device);
+    expect_solve_after_stream(Solve(Memory::device, device), stream);
+    expect_solve_after_stream(Solve(Memory::pinned, device), stream);
+    expect_solve_after_stream(Solve(Memory::device, device), nullptr);
+  }
+}
+
+TEST_F(Streams, ASolveOnPinnedArraysStartsAfterTheDefaultStreamIfThatIsGiven) {
+  expect_solve_after_stream(Solve(Memory::pinned), nullptr);
+}
+
+TEST_F(Streams, BlockingCallsWaitForTheGivenStream) {
+  const Stream stream;
+  const Solve s(Memory::pinned);
+  const Product<> p(stencil());
+  p.warm_up();
+  use(s.system, stream);
+  use(p.system, stream);
+  const Hold first(stream, Gate::brief);
+  s.feed(stream);
+  EXPECT_TRUE(succeeds(tenon_solve(s.system, s.b.data(), s.x.data())));
+  EXPECT_TRUE(s.is_right());
+  const Hold second(stream, Gate::brief);
+  p.feed(stream);
+  EXPECT_TRUE(succeeds(tenon_multiply(p.system, TENON_NO_TRANSPOSE, 1, p.x.data(), 0, p.y.data())));
+  EXPECT_TRUE(p.is_right());
+}
+
+enum class Place { nowhere, host, device };
+
+/// An α or a β. On the GPU it arrives by the stream, and on the host it is spoilt after the call.
+template <class T>
+struct Factor {
+  Factor(Place where, T given, T absent) : place(where), value(where == Place::nowhere ? absent : given) {}
+
+  const T *pointer() const {
+    return place == Place::nowhere ? nullptr : place == Place::host ? &value : on_gpu.data();
+  }
+
+  Place place;
+  T value;
+  Array<T> next{Memory::device, {value}}, on_gpu{Memory::device, {T(9)}};
+};
+
+template <class T>
+void expect_factors_read(Product<T> &p, cudaStream_t stream, Place of_alpha, Place of_beta, T beta_value) {
+  SCOPED_TRACE(testing::Message() << "places " << static_cast<int>(of_alpha) << " and "
+                                  << static_cast<int>(of_beta) << ", beta " << beta_value);
+  Factor<T> alpha(of_alpha, factor<T>(-3), 1), beta(of_beta, beta_value, 0);
+  p.trial.beta = beta.value;  // with 0, y is NaN
+  p.change(alpha.value);
+  p.warm_up(alpha.pointer(), beta.pointer());
+  Hold hold(stream);
+  p.feed(stream);
+  for (const Factor<T> *each : {&alpha, &beta}) each->on_gpu.copy_from(each->next, stream);
+  EXPECT_TRUE(succeeds(p.enqueue(alpha.pointer(), beta.pointer())));
+  alpha.value = beta.value = T(NAN);
+  EXPECT_TRUE(hold.release());
+  must(cudaStreamSynchronize(stream));
+  EXPECT_TRUE(p.is_right());
+}
+
+TEST_F(Streams, AlphaAndBetaMayEachBeAnywhere) {
+  const Stream stream;
+  for (const char *product : {"adaptive", "cusparse"}) {
+    SCOPED_TRACE(product);
+    for_each_type([&]<class T>(T) {
+      Product<T> p(stencil(), {}, product);
+      use(p.system, stream);
+      for (const Place alpha : {Place::nowhere, Place::host, Place::device}) {
+        if (HasFailure()) return;
+        for (const Place beta : {Place::nowhere, Place::host, Place::device})
+          expect_factors_read(p, stream, alpha, beta, factor<T>(0.5));
+        expect_factors_read(p, stream, alpha, Place::device, T{});
+      }
+    });
+  }
+}
+
+TEST_F(Streams, ASystemOnTheCpuTakesGpuVectorsAndFactors) {
+  const Stream stream;
+  const Product<> p(patchwork(), {.alpha = 2, .beta = -1, .count = 2}, "adaptive", "cpu");
+  const Factor<double> alpha(Place::device, 2, 1);
+  const Array seen(Memory::device, Vector(p.trial.y.size()));
+  use(p.system, stream);
+  p.warm_up();
+  const Hold hold(stream, Gate::brief);
+  p.feed(stream);
+  alpha.on_gpu.copy_from(alpha.next, stream);
+  EXPECT_TRUE(succeeds(p.enqueue(alpha.pointer(), &p.trial.beta)));
+  seen.copy_from(p.y, stream);
+  must(cudaStreamSynchronize(stream));
+  EXPECT_TRUE(identical(seen.contents(), p.trial.expected));
+  EXPECT_EQ(p.system.text("device"), "cpu");
+}
+
+TEST_F(Streams, OneSystemFinishesWhileAnothersStreamIsHeld) {
+  const Stream held, running;
+  const Product<> slow_product(stencil()), product(stencil());
+  const Solve slow_solve, solve;
+  for (const System *system : {&slow_product.system, &slow_solve.system}) use(*system, held);
+  for (const System *system : {&product.system, &solve.system}) use(*system, running);
+  slow_product.warm_up();
+  product.warm_up();
+  Hold hold(held);
+  EXPECT_TRUE(succeeds(slow_product.enqueue()));
+  EXPECT_TRUE(succeeds(slow_solve.start()));
+  product.feed(running);
+  solve.feed(running);
+  EXPECT_TRUE(succeeds(product.enqueue()));
+  EXPECT_TRUE(succeeds(solve.start()));
+  EXPECT_TRUE(succeeds(tenon_wait(product.system)));
+  EXPECT_TRUE(succeeds(tenon_wait(solve.system)));
+  EXPECT_TRUE(hold.release());
+  EXPECT_TRUE(product.is_right());
+  EXPECT_TRUE(solve.is_right());
+}
+
+TEST_F(Streams, SystemsThatSharedACallAreIndependentAfterIt) {
+  const Stream stream;
+  std::deque<Product<>> products;
+  for (int i = 0; i < 2; ++i) products.emplace_back(stencil()).warm_up();
+  use(products[0].system, stream);
+  EXPECT_TRUE(succeeds(enqueue_each(products)));
+  must(cudaStreamSynchronize(stream));
+  const Hold hold(stream);
+  EXPECT_TRUE(succeeds(products[0].enqueue()));
+  EXPECT_TRUE(is_done(products[1].system));
+}
+
+/// The trial has α = 3 and β = 0, which this reaches only if its two products keep their order.
+void expect_order_across(const Product<> &p, cudaStream_t first, const std::function<void()> &change_stream) {
+  const double one = 1, two = 2;
+  use(p.system, first);
+  p.warm_up();
+  const Hold hold(first, Gate::brief);
+  p.feed(first);
+  EXPECT_TRUE(succeeds(p.enqueue()));
+  change_stream();
+  EXPECT_TRUE(succeeds(p.enqueue(&two, &one)));
+  EXPECT_TRUE(succeeds(tenon_wait(p.system)));
+  EXPECT_TRUE(p.is_right());
+}
+
+TEST_F(Streams, ProductsKeepTheirOrderWhenTheStreamChanges) {
+  const Stream first, second;
+  const Product<> p(stencil(), {.alpha = 3});
+  expect_order_across(p, first, [&] { use(p.system, second); });
+  expect_order_across(p, first, [&] { use(p.system, nullptr); });
+  expect_order_across(p, first, [&] { EXPECT_TRUE(succeeds(tenon_unset_stream(p.system))); });
+}
+
+TEST_F(Streams, ProductsKeepTheirOrderWhenTheStreamIsReplaced) {
+  std::optional<Stream> stream;
+  const Product<> p(stencil(), {.alpha = 3});
+  expect_order_across(p, stream.emplace(),
+                      [&] { use(p.system, stream.emplace()); });  // perhaps at one address
+}
+
+TEST_F(Streams, AQueuedSolveStillWaitsForItsStreamWhenThatChanges) {
+  const Stream first, second;
+  const Solve s;
+  const Array other_x(Memory::device, Vector(3));
+  const auto start_another = [&] { return tenon_solve_async(s.system, s.next_b.data(), other_x.data()); };
+  use(s.system, first);
+  Hold before_all(first);
+  EXPECT_TRUE(succeeds(start_another()));
+  linger();
+  Hold before_b(first);
+  s.feed(first);
+  EXPECT_TRUE(succeeds(s.start()));
+  use(s.system, second);
+  EXPECT_TRUE(succeeds(start_another()));
+  EXPECT_TRUE(before_all.release());
+  linger();
+  EXPECT_TRUE(before_b.release());
+  EXPECT_TRUE(succeeds(tenon_wait(s.system)));
+  EXPECT_TRUE(s.is_right());
+}
+
+TEST_F(Streams, NewValuesAndDestructionWaitForAnEnqueuedProduct) {
+  const Stream stream;
+  for (const bool destroys : {false, true}) {
+    Product<> p(patchwork());
+    p.a.renew(1);
+    use(p.system, stream);
+    p.warm_up();
+    const Hold hold(stream, Gate::brief);
+    p.feed(stream);
+    EXPECT_TRUE(succeeds(p.enqueue()));
+    EXPECT_TRUE(succeeds(tenon_unset_stream(p.system)));  // so that only the product is there to wait for
+    EXPECT_TRUE(succeeds(destroys ? tenon_destroy(p.system) : tenon_set_values(p.system, p.a.values.data())));
+    EXPECT_TRUE(hold.is_open()) << destroys;
+    EXPECT_TRUE(p.is_right()) << destroys;
+  }
+}
+
+TEST_F(Streams, AProductRightAfterRefusedValuesHasTheOldOnes) {
+  const Stream stream;
+  const Product<> p(make_problem("tridiag:1000000"));
+  const Vector refused(p.a.values.size(), NAN);
+  use(p.system, stream);
+  p.feed(stream);
+  p.warm_up();
+  for (int round = 0; round < 5; ++round) {
+    const int of_values = tenon_set_values(p.system, refused.data()), of_product = p.enqueue();
+    EXPECT_EQ(of_values, TENON_INVALID_ARGUMENT);
+    EXPECT_EQ(of_product, TENON_OK);
+    EXPECT_TRUE(succeeds(tenon_wait(p.system)));
+    ASSERT_TRUE(p.is_right());
+  }
+}
+
+TEST_F(Streams, TheStreamMayBeDestroyedBeforeTheSystem) {
+  std::optional<Stream> owner;
+  cudaStream_t stream = owner.emplace();
+  const Product<> p(patchwork(), {}, "cusparse");
+  const Solve s;
+  use(p.system, stream);
+  use(s.system, stream);
+  p.warm_up();
+  const Hold hold(stream, Gate::brief);
+  p.feed(stream);
+  s.feed(stream);
+  EXPECT_TRUE(succeeds(p.enqueue()));
+  EXPECT_TRUE(succeeds(s.start()));
+  owner.reset();
+  EXPECT_TRUE(succeeds(tenon_destroy(p.system)));
+  EXPECT_TRUE(succeeds(tenon_destroy(s.system)));
+  EXPECT_TRUE(p.is_right());
+  EXPECT_TRUE(s.is_right());
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+}
+
+// ---- Graphs ----
+
+/// What work() puts into the stream, captured in the strictest mode. Throws if the capture is spoilt.
+class Graph {
+ public:
+  Graph(cudaStream_t stream, const std::function<int()> &work) : stream_(stream) {
+    must(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    EXPECT_TRUE(succeeds(work()));
+    must(cudaStreamEndCapture(stream, &graph_));
+    must(cudaGraphInstantiateWithFlags(&runnable_, graph_, 0));
+  }
+  Graph(const Graph &) = delete;
+  Graph &operator=(const Graph &) = delete;
+  ~Graph() {
+    cudaGraphExecDestroy(runnable_);
+    cudaGraphDestroy(graph_);
+  }
+
+  void replay() const {
+    must(cudaGraphLaunch(runnable_, stream_));
+    must(cudaStreamSynchronize(stream_));
+  }
+
+  std::vector<cudaGraphNodeType> node_types() const {
+    std::size_t count = 0;
+    must(cudaGraphGetNodes(graph_, nullptr, &count));
+    std::vector<cudaGraphNode_t> nodes(count);
+    std::vector<cudaGraphNodeType> types(count);
+    must(cudaGraphGetNodes(graph_, nodes.data(), &count));
+    for (std::size_t i = 0; i < count; ++i) must(cudaGraphNodeGetType(nodes[i], &types[i]));
+    return types;
+  }
+
+ private:
+  cudaStream_t stream_;
+  cudaGraph_t graph_ = nullptr;
+  cudaGraphExec_t runnable_ = nullptr;
+};
+
+/// Replays with other vectors and another α each time, and the last time with other values.
+template <class T>
+void expect_replays_to_follow(const Graph &graph, cudaStream_t stream, std::deque<Product<T>> &products,
+                              const Array<T> &alpha) {
+  for (int round = 1; round <= 3; ++round) {
+    alpha.assign({factor<T>(round)});
+    for (Product<T> &each : products) {
+      if (round == 3) {
+        each.a.renew(round);
+        each.a.give_values(each.system);
+      }
+      each.change(factor<T>(round));
+      each.feed(stream);
+    }
+    graph.replay();
+    for (const Product<T> &each : products) ASSERT_TRUE(each.is_right()) << "round " << round;
+  }
+}
+
+template <class T>
+void expect_capture(const Request<T> &request, const std::string &product, bool warm) {
+  SCOPED_TRACE(testing::Message() << product << ", operation " << request.operation << ", " << request.count
+                                  << " vectors, warm " << warm);
+  const Stream stream;
+  const Array alpha(Memory::device, std::vector<T>{1});
+  std::deque<Product<T>> products;
+  const Product<T> &p = products.emplace_back(patchwork(), request, product);
+  const auto enqueue = [&] { return p.enqueue(alpha.data(), &request.beta); };
+  use(p.system, stream);
+  if (warm) {
+    EXPECT_TRUE(succeeds(enqueue()));  // and not waited for
+  }
+  p.feed(stream);
+  const Graph graph(stream, enqueue);
+  must(cudaDeviceSynchronize());
+  EXPECT_TRUE(identical(p.y.contents(), p.trial.y)) << "the capture ran the product";
+  expect_replays_to_follow(graph, stream, products, alpha);
+}
+
+TEST_F(Streams, ACapturedProductFollowsItsVectorsAlphaAndValues) {
+  for (const Component &product : components("product", "cuda")) {
+    for (const Request<double> &request : {Request<double>{}, {TENON_TRANSPOSE, 1, 2}, {.count = 6}})
+      expect_capture(request, product.name, true);
+  }
+}
+
+TEST_F(Streams, ASystemsFirstProductMayBeCaptured) {
+  for_each_type([]<class T>(T) {
+    for (const Request<T> &request : {Request<T>{}, {TENON_CONJUGATE_TRANSPOSE, 1, 2}, {.count = 6}})
+      expect_capture(request, "adaptive", false);
+  });
+}
+
+TEST_F(Streams, AFirstProductInANarrowerTypeLeavesNoSetUpInItsGraph) {
+  const Stream stream;
+  const Product<float> p(stencil());
+  const System system = Sample<double>(stencil()).on("cuda");  // the same numbers
+  use(system, stream);
+  const Graph graph(
+      stream, [&] { return tenon_multiply_async_s(system, 0, nullptr, p.x.data(), nullptr, p.y.data()); });
+  EXPECT_EQ(std::ranges::count(graph.node_types(), cudaGraphNodeTypeMemset), 0);
+  p.feed(stream);
+  graph.replay();
+  EXPECT_TRUE(p.is_right());
+}
+
+TEST_F(Streams, ManyMatricesAreCapturedAsOneKernel) {
+  const Stream stream;
+  const Array alpha(Memory::device, Vector{1});
+  const std::array patterns{stencil(), make_problem("mesh3d:5"), ragged({2, 0, 7}, 9, 1)};
+  for (const auto &[count, operation] : {std::pair{4, TENON_TRANSPOSE}, {130, TENON_NO_TRANSPOSE}}) {
+    SCOPED_TRACE(count);
+    std::deque<Product<>> products;
+    for (int i = 0; i < count; ++i)
+      products.emplace_back(patterns[i % 3], Request<double>{.operation = operation, .seed = 10U * i + 1});
+    use(products[0].system, stream);
+    const Graph graph(stream, [&] { return enqueue_each(products, alpha.data()); });
+    EXPECT_EQ(graph.node_types(), std::vector{cudaGraphNodeTypeKernel});
+    expect_replays_to_follow(graph, stream, products, alpha);
+  }
+}
+
+TEST_F(Streams, CallsThatCannotBeCapturedAreRefusedAndSpoilNothing) {
+  const Stream stream;
+  const Product<> p(stencil()), on_cpu(stencil(), {}, "adaptive", "cpu");
+  tenon_system *const system = p.system;
+  double *const x = p.x.data(), *const y = p.y.data();
+  Vector on_host(p.trial.y.size());
+  use(p.system, stream);
+  use(on_cpu.system, stream);
+  const Graph graph(stream, [&] {
+    const auto refused = [](int status) { return fails(status, TENON_OUT_OF_ORDER, {"capturing"}); };
+    EXPECT_TRUE(refused(tenon_multiply(system, TENON_NO_TRANSPOSE, 1, x, 0, y)));
+    EXPECT_TRUE(refused(tenon_multiply_each(1, &system, TENON_NO_TRANSPOSE, 1, &x, 0, &y)));
+    EXPECT_TRUE(
+        refused(tenon_multiply_async(system, TENON_NO_TRANSPOSE, nullptr, x, nullptr, on_host.data())));
+    EXPECT_TRUE(refused(tenon_solve(system, x, y)));
+    EXPECT_TRUE(refused(tenon_solve_async(system, x, y)));
+    EXPECT_TRUE(refused(tenon_set_values(system, p.a.values.data())));
+    EXPECT_TRUE(refused(on_cpu.enqueue()));
+    return p.enqueue();
+  });
+  p.feed(stream);
+  graph.replay();
+  EXPECT_TRUE(p.is_right());
+  EXPECT_TRUE(succeeds(tenon_wait(system)));
+}
+
+}  // namespace
+}  // namespace tenon::test

@@ -1,0 +1,34 @@
+// Holds another thread's work back.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+namespace tenon::test {
+
+/// It opens by itself once somebody has waited long enough, so that a fault cannot hang a suite.
+class Gate {
+ public:
+  using Time = std::chrono::milliseconds;
+  /// For calls that should return while it is shut, and for those that should wait until it is open.
+  static constexpr Time firm{2000}, brief{30};
+
+  explicit Gate(Time patience) : patience_(patience) {}
+
+  void pass() {
+    for (Time waited{0}; !open_ && waited < patience_; ++waited) std::this_thread::sleep_for(Time{1});
+    open();
+  }
+  void open() { open_ = true; }
+  bool is_open() const { return open_; }
+
+ private:
+  Time patience_;
+  std::atomic<bool> open_ = false;
+};
+
+/// Gives work that should be held back the chance to run ahead.
+inline void linger() { std::this_thread::sleep_for(Gate::brief); }
+
+}  // namespace tenon::test

@@ -1201,8 +1201,7 @@ contains
     end do
   end subroutine share_out
 
-  !> The vectors that a call reads and writes. Asking for a length waits for the system's asynchronous work,
-  !> so it is left out where there can be only one vector.
+  !> The vectors that a call reads and writes. No length is needed where there can be only one.
   subroutine pair_vectors(self, input, output, length_keys, count, inputs, outputs, how_many, status)
     type(tenon_system), intent(in) :: self
     type(array_view), intent(in) :: input, output

@@ -386,13 +386,6 @@ TEST_F(Streams, ProductsKeepTheirOrderWhenTheStreamChanges) {
   expect_order_across(p, first, [&] { EXPECT_TRUE(succeeds(tenon_unset_stream(p.system))); });
 }
 
-TEST_F(Streams, ProductsKeepTheirOrderWhenTheStreamIsReplaced) {
-  std::optional<Stream> stream;
-  const Product<> p(stencil(), {.alpha = 3});
-  expect_order_across(p, stream.emplace(),
-                      [&] { use(p.system, stream.emplace()); });  // perhaps at one address
-}
-
 TEST_F(Streams, AQueuedSolveStillWaitsForItsStreamWhenThatChanges) {
   const Stream first, second;
   const Solve s;

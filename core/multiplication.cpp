@@ -39,35 +39,40 @@ Factor Factor::from(const Array &given, Number absent) {
   return {value};
 }
 
-Multiplication::Multiplication(Stage &stage, const ProductCall &call, const ProductVectors &vectors)
-    : stage_(stage),
-      call_(call),
-      given_(vectors),
-      product_(stage.ready_product(static_cast<tenon_operation>(call.operation))),
-      scalar_(stage.scalar()),
-      location_(stage.device().runtime().ordinal()),
-      x_length_(stage.matrix().view().cols),
-      y_length_(stage.matrix().view().rows) {
-  if (call.operation != TENON_NO_TRANSPOSE) std::swap(x_length_, y_length_);
-  const bool converts = vectors.x.type != scalar_;
-  if (converts || vectors.x_location != location_ ||
-      overlap(vectors.x, x_length_, vectors.y, y_length_, call.count))
-    x_copy_ = stage.room(Stage::Room::x, x_length_ * call.count);
-  if (converts || vectors.y_location != location_)
-    y_copy_ = stage.room(Stage::Room::y, y_length_ * call.count);
+ReadyProduct::ReadyProduct(Stage &its_stage, tenon_operation its_operation)
+    : stage(&its_stage),
+      instance(&stage->ready_product(its_operation)),
+      operation(its_operation),
+      scalar(stage->scalar()),
+      location(stage->device().runtime().ordinal()),
+      x_length(stage->matrix().view().cols),
+      y_length(stage->matrix().view().rows) {
+  if (operation != TENON_NO_TRANSPOSE) std::swap(x_length, y_length);
+}
+
+Multiplication::Multiplication(const ReadyProduct &product, const ProductCall &call,
+                               const ProductVectors &vectors)
+    : call_(call), given_(vectors), product_(product) {
+  Stage &stage = *product.stage;
+  const bool converts = vectors.x.type != product_.scalar;
+  if (converts || vectors.x_location != product_.location ||
+      overlap(vectors.x, product_.x_length, vectors.y, product_.y_length, call.count))
+    x_copy_ = stage.room(Stage::Room::x, product_.x_length * call.count);
+  if (converts || vectors.y_location != product_.location)
+    y_copy_ = stage.room(Stage::Room::y, product_.y_length * call.count);
   if (converts) stage.device().arithmetic(vectors.y.scalar());  // which deliver() must find ready
   if (converts && call.alpha.on_gpu.data) alpha_copy_ = stage.room(Stage::Room::alpha, 1);
   if (converts && call.beta.on_gpu.data) beta_copy_ = stage.room(Stage::Room::beta, 1);
 }
 
 void Multiplication::allow_replays() {
-  if ((product_.flags() & TENON_CAPTURABLE) == 0)
+  if ((product_.instance->flags() & TENON_CAPTURABLE) == 0)
     throw Error(TENON_UNSUPPORTED, "this product cannot be captured in a graph");
-  stage_.keep_ready(static_cast<tenon_operation>(call_.operation));
+  product_.stage->keep_ready(product_.operation);
 }
 
 void Multiplication::copy(const Array &to, const Array &from, Count length, Count count) const {
-  Device &device = stage_.device();
+  Device &device = product_.stage->device();
   const Diversion diversion(device, stream_);
   if (to.leading == length && from.leading == length && length * count <= kit::max_index)
     return device.convert(to, from, length * count);
@@ -75,24 +80,24 @@ void Multiplication::copy(const Array &to, const Array &from, Count length, Coun
 }
 
 void Multiplication::fetch() const {
-  if (x_copy_) copy(x(), given_.x, x_length_, call_.count);
+  if (x_copy_) copy(x(), given_.x, product_.x_length, call_.count);
   if (y_copy_ && (call_.beta.value != 0 || call_.beta.on_gpu.data))
-    copy(y(), given_.y, y_length_, call_.count);
-  if (alpha_copy_) copy({alpha_copy_, scalar_}, call_.alpha.on_gpu, 1, 1);
-  if (beta_copy_) copy({beta_copy_, scalar_}, call_.beta.on_gpu, 1, 1);
+    copy(y(), given_.y, product_.y_length, call_.count);
+  if (alpha_copy_) copy({alpha_copy_, product_.scalar}, call_.alpha.on_gpu, 1, 1);
+  if (beta_copy_) copy({beta_copy_, product_.scalar}, call_.beta.on_gpu, 1, 1);
 }
 
 void Multiplication::deliver() const {
-  if (y_copy_) copy(given_.y, y(), y_length_, call_.count);
+  if (y_copy_) copy(given_.y, y(), product_.y_length, call_.count);
 }
 
 void Multiplication::check_finite() const {
-  check_finite(x(), x_length_, "x");
-  if (call_.beta.value != 0) check_finite(y(), y_length_, "y");
+  check_finite(x(), product_.x_length, "x");
+  if (call_.beta.value != 0) check_finite(y(), product_.y_length, "y");
 }
 
 void Multiplication::check_finite(const Array &vectors, Count length, const char *name) const {
-  const Matrix &matrix = stage_.matrix();
+  const Matrix &matrix = product_.stage->matrix();
   if (call_.count == 1) return matrix.require_finite(vectors.data, length, name);
   const Count first = matrix.arithmetic().first_vector_not_finite(vectors, length, call_.count);
   if (first < call_.count) matrix.require_finite(vectors.vector(first).data, length, name, first);
@@ -103,8 +108,8 @@ tenon_operands Multiplication::operands() const {
   return {sizeof(tenon_operands),
           in.data,
           out.data,
-          call_.alpha.on_host(scalar_),
-          call_.beta.on_host(scalar_),
+          call_.alpha.on_host(product_.scalar),
+          call_.beta.on_host(product_.scalar),
           alpha_copy_ ? alpha_copy_ : call_.alpha.on_gpu.data,
           beta_copy_ ? beta_copy_ : call_.beta.on_gpu.data,
           0,
@@ -113,14 +118,15 @@ tenon_operands Multiplication::operands() const {
 }
 
 void Multiplication::apply_alone() const {
-  const Diversion diversion(stage_.device(), stream_);
+  const Diversion diversion(product_.stage->device(), stream_);
   tenon_operands given = operands();
-  const Count at_once = call_.count > 1 && (product_.flags() & TENON_MANY_VECTORS) != 0 ? call_.count : 1;
+  const Count at_once =
+      call_.count > 1 && (product_.instance->flags() & TENON_MANY_VECTORS) != 0 ? call_.count : 1;
   given.more_vectors = static_cast<Index>(at_once - 1);
   for (Count j = 0; j < call_.count; j += at_once) {
     given.in = x().vector(j).data;
     given.out = y().vector(j).data;
-    product_.apply(given);
+    product_.instance->apply(given);
   }
 }
 
@@ -137,13 +143,15 @@ void Multiplication::apply(std::span<const Multiplication> all) {
     products.clear();
     operands.clear();
     for (std::size_t i = first; i < all.size(); ++i) {
-      if (all[i].location_ != lead.location_ || !all[i].product_.applies_with(lead.product_)) continue;
-      products.push_back(&all[i].product_);
+      if (all[i].product_.location != lead.product_.location ||
+          !all[i].product_.instance->applies_with(*lead.product_.instance))
+        continue;
+      products.push_back(all[i].product_.instance);
       operands.push_back(all[i].operands());
       applied[i] = 1;
     }
-    const Devices::Scope current_gpu(lead.stage_.device().siblings());
-    const Diversion diversion(lead.stage_.device(), lead.stream_);
+    const Devices::Scope current_gpu(lead.product_.stage->device().siblings());
+    const Diversion diversion(lead.product_.stage->device(), lead.stream_);
     Instance::apply_each(products, operands);
   }
 }

@@ -43,13 +43,26 @@ struct ProductVectors {
   }
 };
 
+/// A product that is set up with the present values, and what a call needs to know of it.
+struct ReadyProduct {
+  /// Analyses and sets up, and waits for that.
+  ReadyProduct(Stage &its_stage, tenon_operation its_operation);
+
+  Stage *stage;
+  Instance *instance;
+  tenon_operation operation;
+  tenon_scalar scalar;
+  int location;
+  Index x_length, y_length;
+};
+
 class Multiplication {
  public:
-  /// Analyses, sets up and allocates, and waits for that. The arguments must have been checked, and outlive
-  /// this.
-  Multiplication(Stage &stage, const ProductCall &call, const ProductVectors &vectors);
+  /// Finds room for any copies. The call and the vectors must have been checked, and outlive this.
+  Multiplication(const ReadyProduct &product, const ProductCall &call, const ProductVectors &vectors);
 
-  int location() const { return location_; }
+  Runtime &runtime() const { return product_.stage->device().runtime(); }
+  int location() const { return product_.location; }
   /// For the steps, in place of the system's own. All of the call must then be on the device.
   void use_stream(void *stream) { stream_ = stream; }
   /// Throws unless the product may be captured, and keeps it up to date from then on.
@@ -65,23 +78,19 @@ class Multiplication {
 
  private:
   Array ours(const Array &given, void *copy, Count length) const {
-    return copy ? Array{copy, scalar_, -1, length} : given;
+    return copy ? Array{copy, product_.scalar, -1, length} : given;
   }
-  Array x() const { return ours(given_.x, x_copy_, x_length_); }
-  Array y() const { return ours(given_.y, y_copy_, y_length_); }
+  Array x() const { return ours(given_.x, x_copy_, product_.x_length); }
+  Array y() const { return ours(given_.y, y_copy_, product_.y_length); }
 
   void copy(const Array &to, const Array &from, Count length, Count count) const;
   void check_finite(const Array &vectors, Count length, const char *name) const;
   tenon_operands operands() const;
   void apply_alone() const;
 
-  Stage &stage_;
   const ProductCall &call_;
   const ProductVectors &given_;
-  Instance &product_;
-  tenon_scalar scalar_;
-  int location_;
-  Index x_length_, y_length_;
+  ReadyProduct product_;
   // In the stage's type and memory, where the caller's will not do.
   void *x_copy_ = nullptr, *y_copy_ = nullptr, *alpha_copy_ = nullptr, *beta_copy_ = nullptr;
   std::optional<void *> stream_;

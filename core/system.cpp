@@ -22,6 +22,7 @@ Device &System::home_for(const SolverSpec &spec) {
 }
 
 void System::drop_stages() noexcept {
+  ready_.reset();
   stages_.clear();
   answer_.reset();
 }
@@ -30,6 +31,7 @@ void System::set_option(const std::string &key, const std::string &value) {
   Configuration next = configuration_.with(key, value);
   const std::vector<SolverSpec> &chain = next.chain();
   stream_.wait_for({});
+  ready_.reset();
   if (matrix_) {
     if (Device &home = home_for(chain[0]); &home != &matrix_->home()) {
       std::unique_ptr<MatrixStore> moved = matrix_->moved_to(home);

@@ -45,7 +45,7 @@ class System {
 
   // system_multiply.cpp
   void multiply(const ProductCall &call, const ProductVectors &vectors);
-  /// With one vector each, unless there is one system. If all is on one GPU, it goes into the first one's
+  /// For one system, or with one vector each for more. If all is on one GPU, it goes into the first one's
   /// stream.
   static void multiply_each(const ProductCall &call, std::span<const Product> products, tenon_timing timing);
   /// This and solve_later() may be called while a Job runs.
@@ -94,10 +94,12 @@ class System {
   void drop_needless_landing();
 
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
+  bool is_ready_for(const ProductCall &call, const ProductVectors &vectors) const;
   ProductCall with_factors_on_host(ProductCall call);
   Multiplication prepare(const ProductCall &call, const ProductVectors &vectors);
   void multiply_now(const ProductCall &call, const ProductVectors &vectors, bool checks_vectors);
-  static bool share_a_gpu(const ProductCall &call, std::span<const Product> products);
+  int check_and_locate(const ProductCall &call, const ProductVectors &vectors) const;
+
   static bool enqueue(const ProductCall &call, std::span<const Product> products);
   static void multiply_each_now(const ProductCall &call, std::span<const Product> products);
 
@@ -120,6 +122,11 @@ class System {
   std::vector<Count> summed_patterns_;       // the numbers of the pieces' patterns, if the matrix is a sum
   std::shared_ptr<const NullBasis> null_space_;
   std::map<StageKey, std::unique_ptr<Stage>> stages_;
+
+  // The last product, and its vectors' type, until the matrix or an option changes. In a call with many small
+  // systems, finding each afresh would cost more than the products do.
+  std::optional<ReadyProduct> ready_;
+  int ready_for_type_ = 0;
 
   std::optional<Answer> answer_;  // of the last solve, while the stage that gave it is in use
   std::vector<double> history_;

@@ -18,12 +18,14 @@ void System::take_pattern(std::unique_ptr<MatrixStore> fresh) {
     matrix_ = std::move(fresh);
     device.runtime().trim();
   }
+  ready_.reset();
   last_pattern_.reset();
   summed_patterns_.clear();
 }
 
 void System::set_pattern(const CallerPattern &pattern, bool repeats) {
   pattern.check();
+  ready_.reset();
   ledger_.times[Phase::pattern] = 0;
   const PhaseScope phase(ledger_.times, Phase::pattern);
   const bool on_host = !stream_.wait_for({{pattern.first.data, pattern.second.data}});
@@ -56,6 +58,7 @@ void System::drop_needless_landing() {
 /// update(room or null) returns whether it has set new values.
 template <class Update>
 void System::with_landing(std::size_t bytes, Update update) {
+  ready_.reset();
   ledger_.times[Phase::values] = 0;
   const PhaseScope phase(ledger_.times, Phase::values);
   Instance *const lender = lender_of(bytes);

@@ -50,10 +50,29 @@ ProductCall System::with_factors_on_host(ProductCall call) {
   return call;
 }
 
+bool System::is_ready_for(const ProductCall &call, const ProductVectors &vectors) const {
+  return ready_ && ready_->operation == call.operation && ready_for_type_ == vectors.x.type;
+}
+
+/// Returns where the system is. No Job may be at work.
+int System::check_and_locate(const ProductCall &call, const ProductVectors &vectors) const {
+  if (call.count != 1 || !is_ready_for(call, vectors)) {
+    check_product(call, vectors);
+    return matrix_->home().runtime().ordinal();
+  }
+  vectors.x.require("x", ready_->x_length);
+  vectors.y.require("y", ready_->y_length);
+  return ready_->location;
+}
+
 Multiplication System::prepare(const ProductCall &call, const ProductVectors &vectors) {
-  Multiplication prepared(stage({0, working_type(vectors.x)}), call, vectors);
+  if (is_ready_for(call, vectors)) return {*ready_, call, vectors};
+  const ReadyProduct product(stage({0, working_type(vectors.x)}),
+                             static_cast<tenon_operation>(call.operation));
   drop_needless_landing();
-  return prepared;
+  ready_ = product;
+  ready_for_type_ = vectors.x.type;
+  return {product, call, vectors};
 }
 
 void System::multiply(const ProductCall &call, const ProductVectors &vectors) {
@@ -83,47 +102,46 @@ void System::multiply_now(const ProductCall &call, const ProductVectors &vectors
 }
 
 void System::multiply_each(const ProductCall &call, std::span<const Product> products, tenon_timing timing) {
-  for_each_system(products, [&](const Product &each) { each.system->check_product(call, each.vectors); });
-  if (products.empty() || call.count == 0) return;
   System &lead = *products[0].system;
+  int gpu = Runtime::host_memory;  // that all of the call is on
+  for_each_system(products, [&](const Product &each) {
+    const int location = each.system->check_and_locate(call, each.vectors);
+    if (each.system == &lead) gpu = location;
+    if (location != gpu || !each.vectors.are_at(gpu)) gpu = Runtime::host_memory;
+  });
+  for (const Factor *factor : {&call.alpha, &call.beta}) {
+    if (factor->on_gpu.data && location_of(factor->on_gpu.data) != gpu) gpu = Runtime::host_memory;
+  }
+  if (call.count == 0) return;
   const Devices::Scope current_gpu(lead.devices_);
   if (timing == TENON_BLOCKING) lead.stream_.refuse_capture();
-  if (!share_a_gpu(call, products) || !enqueue(call, products)) return multiply_each_now(call, products);
+  if (gpu == Runtime::host_memory || !enqueue(call, products)) return multiply_each_now(call, products);
   if (timing == TENON_BLOCKING) lead.stream_.wait_for_products();
-}
-
-bool System::share_a_gpu(const ProductCall &call, std::span<const Product> products) {
-  const auto home_of = [](const Product &each) { return each.system->matrix_->home().runtime().ordinal(); };
-  const int gpu = home_of(products[0]);
-  const auto is_there = [&](const Factor &factor) {
-    return !factor.on_gpu.data || location_of(factor.on_gpu.data) == gpu;
-  };
-  return gpu != Runtime::host_memory && is_there(call.alpha) && is_there(call.beta) &&
-         std::ranges::all_of(
-             products, [&](const Product &each) { return home_of(each) == gpu && each.vectors.are_at(gpu); });
 }
 
 /// Returns false, with nothing enqueued, if a system has its plugins for this type on the CPU alone.
 bool System::enqueue(const ProductCall &call, std::span<const Product> products) {
-  CallerStream &lead = products[0].system->stream_;
-  Runtime &gpu = products[0].system->matrix_->home().runtime();
-  const CallerStream::Queue queue = lead.queue(gpu);
   std::vector<Multiplication> all;
   all.reserve(products.size());
-  for_each_system(products, [&](const Product &each) {
-    Multiplication &product = all.emplace_back(each.system->prepare(call, each.vectors));
-    product.use_stream(queue.stream);
-    if (queue.capturing) product.allow_replays();
-    lead.follow(each.system->stream_, queue);
-  });
+  for_each_system(products,
+                  [&](const Product &each) { all.push_back(each.system->prepare(call, each.vectors)); });
   if (std::ranges::count(all, Runtime::host_memory, &Multiplication::location) > 0) return false;
 
+  CallerStream &lead = products[0].system->stream_;
+  const CallerStream::Queue queue = lead.queue(all[0].runtime());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i].use_stream(queue.stream);
+    if (queue.capturing) all[i].allow_replays();
+    lead.follow(products[i].system->stream_, queue);
+  }
   for (const Multiplication &each : all) each.fetch();
   Multiplication::apply(all);
   for (const Multiplication &each : all) each.deliver();
   if (queue.capturing) return true;
   lead.extend(queue);
-  for (const Product &each : products.subspan(1)) each.system->stream_.expect(lead.end());
+  if (products.size() == 1) return true;
+  const CallerStream::Mark &end = lead.end();
+  for (const Product &each : products.subspan(1)) each.system->stream_.expect(end);
   return true;
 }
 

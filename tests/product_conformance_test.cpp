@@ -208,7 +208,8 @@ TEST_P(ProductConformance, TheDefaultPicksTheLayoutThatSuits) {
     a.give_values(system);
     EXPECT_TRUE(multiplies(system, a.trial({})));
     EXPECT_EQ(system.text("product"), "adaptive");
-    expect_layout(system, layout);
+    const bool threads_need_no_chunks = device() == "cpu" && std::string(layout) == "chunked";
+    expect_layout(system, threads_need_no_chunks ? "csr" : layout);
   }
 }
 

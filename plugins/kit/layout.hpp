@@ -16,6 +16,8 @@
 namespace tenon::kit {
 
 inline constexpr Index slice_rows = 32;
+/// This many values and columns may be read past the end of a sorted slice. Those columns are 0.
+inline constexpr Index slice_overhang = 8;
 
 /// A bit for each row of a slice, or for each of 32 columns.
 using Mask = std::uint32_t;
@@ -65,7 +67,7 @@ struct Layout {
   const Index *chunk_start;    // where each row's sums start, as in CSR; null without chunks
   WideOf<Scalar> *chunk_sums;  // chunk_count of them for each vector of a pass
 
-  bool scattered;  // whether most short rows are in sorted slices
+  bool scattered;  // unless most short rows are stored by diagonals
 
   template <class Code>
   TENON_ANYWHERE const Code *code_of(const Slice &slice) const {

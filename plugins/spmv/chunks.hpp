@@ -79,7 +79,7 @@ class Chunks {
   /// Chunks that read the same stretch of x become neighbours, and so share a cache. Those that reach too far
   /// for any go last.
   void sort_by_column(Backend &backend, const Csr<Scalar> &a) {
-    const Index widest_in_cache = knob("SPAN", 1 << 17);
+    constexpr Index widest_in_cache = 1 << 17;
     Buffer<std::uint64_t> keys(backend, chunks_.size());
     Buffer<Index> order(backend, chunks_.size());
     const Chunk *const chunks = chunks_.data();

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+#include <cstdint>
 
 #include "kit/backend.hpp"
 #include "kit/layout.hpp"
@@ -12,8 +12,6 @@
 namespace tenon::spmv {
 
 using namespace kit;
-
-inline Index knob(const char *name, Index v) { return getenv(name) ? atoi(getenv(name)) : v; }
 
 enum class Choice { adaptive, diagonals, sliced, csr, chunked, bitmap };
 
@@ -76,33 +74,35 @@ inline int lane_bits_for(Count rows, Count length) {
 
 inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
   constexpr Index short_chunk = 256, long_chunk = 8192, enough_chunks = 8192, uneven_long_row = 16;
-  const auto spread = static_cast<Index>(
-      std::bit_ceil(static_cast<std::uint64_t>((census.entries + census.other_entries) / enough_chunks)));
-  const Plan sliced{.long_row = RowCensus::longest_in_slice + 1, .chunk_entries = knob("CHUNK", short_chunk)};
+  Plan plan{.long_row = RowCensus::longest_in_slice + 1, .chunk_entries = short_chunk};
   const int lane_bits = lane_bits_for(rows, census.longest.index);
-  const auto share_rows = [&](Plan &plan) {
+  const auto stay_in_csr = [&] {
     plan.slices = false;
     plan.lane_bits = lane_bits;
     if (lane_bits > 0) plan.long_row = std::max(plan.long_row, 32 << lane_bits);
   };
-  const auto use_bitmaps = [&](Plan &plan, Index span) {
+  const auto use_bitmaps = [&](Index span) {
+    const Count share = (census.entries + census.other_entries) / enough_chunks;
     plan.bitmap_span = span;
-    plan.chunk_entries = knob("BCHUNK", std::clamp(spread, short_chunk, long_chunk));
+    plan.chunk_entries = std::clamp(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(share))),
+                                    short_chunk, long_chunk);
   };
 
-  Plan plan = sliced;
   switch (choice) {
     case Choice::sliced: break;
     case Choice::diagonals: plan.diagonal_fill = 4; break;
-    case Choice::csr: share_rows(plan); break;
-    case Choice::bitmap: use_bitmaps(plan, 16); [[fallthrough]];
+    case Choice::csr: stay_in_csr(); break;
+    case Choice::bitmap: use_bitmaps(16); [[fallthrough]];
     case Choice::chunked: plan.long_row = uneven_long_row; break;
     case Choice::adaptive:
+      // No row of a CPU's waits for another. It needs chunks only to even out its threads.
+      if (team_size == 1 && census.uneven() && !census.full())
+        return {.slices = false, .long_row = long_chunk, .chunk_entries = long_chunk / 4};
       plan.diagonal_fill = 12;
-      if (census.uneven()) plan.long_row = knob("LONG", uneven_long_row);
-      if (census.full()) use_bitmaps(plan, 4);
+      if (census.uneven()) plan.long_row = uneven_long_row;
+      if (census.full()) use_bitmaps(4);
       // Slices do not repay their own bytes where most rows have one entry or none.
-      if (lane_bits > 0 || census.entries < 2 * rows || knob("CSR", 0)) share_rows(plan);
+      if (lane_bits > 0 || census.entries < 2 * rows) stay_in_csr();
   }
   return plan;
 }

@@ -19,6 +19,7 @@ class OwnProduct {
     layout_.csr = Csr<Scalar>::of(matrix);
     layout_.long_row = plan.long_row;
     layout_.lane_bits = plan.lane_bits;
+    layout_.scattered = true;
     if (plan.slices) slices_.build(backend_, layout_, plan.diagonal_fill);
     chunks_.build(backend_, layout_, plan);
     on_device_ = {host, &layout_, 1};

@@ -81,7 +81,7 @@ TENON_KERNEL Slice survey(const Layout<Scalar> &a, Index number, Index diagonal_
   }
   const Index base = leftmost.found() ? leftmost.index : 0;
   const bool narrow = rightmost.index - base <= std::numeric_limits<std::uint16_t>::max();
-  return {first_value, static_cast<Index>(divide_up(entries, narrow ? 4 : 2)), base,
+  return {first_value, static_cast<Index>(divide_up(entries + slice_overhang, narrow ? 4 : 2)), base,
           narrow ? SliceForm::narrow_columns : SliceForm::wide_columns, static_cast<std::uint16_t>(longest)};
 }
 
@@ -113,7 +113,7 @@ class Slices {
   void build(Backend &backend, Layout<Scalar> &a, Index diagonal_fill) {
     const Count count = divide_up(a.csr.rows, slice_rows);
     slices_ = {backend, count};
-    values_ = {backend, a.csr.entries};
+    values_ = {backend, Count{a.csr.entries} + slice_overhang};
     ranks_ = {backend, 2 * count * slice_rows};
     a.slices = slices_.data();
     a.values = values_.data();
@@ -131,6 +131,7 @@ class Slices {
                      [=, start = starts.data()] TENON_KERNEL(Index i) { slices[i].first_code = start[i]; });
     codes_ = {backend, backend.read(starts.data() + count)};
     a.codes = codes_.data();
+    fill(backend, codes_.data(), codes_.size(), std::uint64_t{0});
 
     write_codes(backend, a);
     census_ = take_census(backend, a);

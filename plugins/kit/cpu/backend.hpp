@@ -81,10 +81,14 @@ class Backend : public Host {
 #pragma omp parallel
     {
       const DefaultFloatingPoint environment;
-      // One stretch for each thread stays in its cache from call to call; many even out the cost.
-      const Count stretch = divide_up(pieces, omp_get_num_threads() * (tiling.scattered ? 16 : 1));
-#pragma omp for schedule(static, stretch) nowait
-      for (Count piece = 0; piece < pieces; ++piece) run(piece);
+      if (tiling.scattered) {
+        const Count stretch = divide_up(pieces, omp_get_num_threads() * 32);
+#pragma omp for schedule(dynamic, stretch) nowait
+        for (Count piece = 0; piece < pieces; ++piece) run(piece);
+      } else {  // each thread's stretch stays in its cache from call to call
+#pragma omp for schedule(static) nowait
+        for (Count piece = 0; piece < pieces; ++piece) run(piece);
+      }
     }
   }
 

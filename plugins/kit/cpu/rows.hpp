@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "kit/cpu/lanes.hpp"
 #include "kit/cpu/vectorised.hpp"
@@ -17,10 +18,11 @@ using SliceSums = PerLane<WideOf<Scalar>>;
 
 /// Keeps memory busy between the loops that read a stream. A prefetch past the array's end does no harm.
 template <class T>
-void prefetch_beyond(const T *element) {
-  constexpr std::uintptr_t elements_ahead = 512;
+void prefetch_beyond(const T *stream, Count position) {
+  constexpr Count ahead = 512;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<std::uintptr_t>(element) + elements_ahead * sizeof(T)));
+  __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<std::uintptr_t>(stream) +
+                                                    (position + ahead) * sizeof(T)));
 }
 
 template <class Scalar>
@@ -32,59 +34,53 @@ SliceSums<Scalar> sum_diagonals(const Layout<Scalar> &a, Slice slice, const Scal
     const Count column = first_row + diagonals[step].offset;
     each_lane_in(diagonals[step].rows,
                  [&](int lane, int slot) { sums[lane] += widen(values[slot]) * widen(x[column + lane]); });
-    for (std::size_t i = 0; i < slice_rows; i += 64 / sizeof(Scalar)) prefetch_beyond(values + i);
+    for (int i = 0; i < slice_rows; i += 8) prefetch_beyond(values, i);
     values += count_of(diagonals[step].rows);
   }
   return sums;
 }
 
-/// Adds the first `count` of 32 terms, without a branch.
-template <class Wide>
-void add_first(int count, const Wide *terms, PerLane<Wide> &sums) {
-  constexpr int parts = sizeof(Wide) / sizeof(double);
-  static constexpr auto ones_then_zeros = [] {
-    std::array<std::uint64_t, 2 * slice_rows * parts> masks{};
-    std::fill_n(masks.begin(), slice_rows * parts, ~std::uint64_t{0});
-    return masks;
-  }();
-  const std::uint64_t *const keep = &ones_then_zeros[(slice_rows - count) * parts];
-  const auto *const from = reinterpret_cast<const double *>(terms);
-  auto *const to = reinterpret_cast<double *>(sums.data());
-  for (int i = 0; i < slice_rows * parts; ++i) to[i] += std::bit_cast<double>(std::bit_cast<std::uint64_t>(from[i]) & keep[i]);
+/// `value` if `keep` is all ones, and zero if it is 0. Unlike a product with 0, that holds for NaN too.
+inline double masked(double value, std::int64_t keep) {
+  return std::bit_cast<double>(std::bit_cast<std::int64_t>(value) & keep);
+}
+inline Complex<double> masked(Complex<double> value, std::int64_t keep) {
+  return {masked(value.re, keep), masked(value.im, keep)};
 }
 
-/// A loop for each step would mispredict its end. So the products of several steps are one flat loop, and each
-/// step then adds 32 of them, with zero for those that belong to the next.
+/// A group of rows keeps its sums in registers, and goes on until its longest row ends. The others then
+/// multiply whatever follows, and drop it: that is cheaper than a branch.
 template <class Column, class Scalar>
 SliceSums<Scalar> sum_sorted(const Layout<Scalar> &a, Slice slice, const Scalar *x, Count first_row) {
-  constexpr int window = 32;
-  const auto *columns = a.template code_of<Column>(slice);
-  const Scalar *values = a.values + slice.first_value;
+  constexpr int group = slice_overhang;
+  const auto *const columns = a.template code_of<Column>(slice);
+  const Scalar *const values = a.values + slice.first_value;
   const std::uint8_t *const lengths = a.lengths + first_row;
   x += slice.base;
-  SliceSums<Scalar> by_rank{}, sums;
-  for (int first = 0; first < slice.steps; first += window) {
-    const int steps = std::min(window, slice.steps - first);
-    std::array<int, window + 1> start;
-    start[0] = 0;
-    for (int step = 0; step < steps; ++step) {
-      std::uint8_t count = 0;
-      each_lane([&](int rank) { count += lengths[rank] > static_cast<std::uint8_t>(first + step) ? 1 : 0; });
-      start[step + 1] = start[step] + count;
+
+  std::array<std::uint16_t, 256> start;  // of each step
+  for (int step = 0, slot = 0; step < slice.steps; ++step) {
+    std::uint8_t count = 0;
+    each_lane([&](int rank) { count += lengths[rank] > static_cast<std::uint8_t>(step) ? 1 : 0; });
+    start[step] = static_cast<std::uint16_t>(std::exchange(slot, slot + count));
+  }
+
+  SliceSums<Scalar> by_rank, sums;
+  for (Count first = 0, passed = 0; first < slice_rows; first += group) {
+    std::array<WideOf<Scalar>, group> parts{};
+    std::array<std::int64_t, group> length;
+    std::copy_n(lengths + first, group, length.begin());
+    for (std::int64_t step = 0; step < length[0]; ++step, passed += group) {
+      prefetch_beyond(values, passed);
+      prefetch_beyond(columns, passed);
+      const Count slot = start[step] + first;
+      std::array<Scalar, group> factors;
+      for (int i = 0; i < group; ++i) factors[i] = x[columns[slot + i]];
+#pragma omp simd
+      for (int i = 0; i < group; ++i)
+        parts[i] += masked(widen(values[slot + i]) * widen(factors[i]), step < length[i] ? -1 : 0);
     }
-    std::array<WideOf<Scalar>, (window + 1) * slice_rows> products;
-    const auto multiply = [&](int k) { products[k] = widen(values[k]) * widen(x[columns[k]]); };
-    int k = 0;
-    for (; k + 8 <= start[steps]; k += 8) {
-      prefetch_beyond(values + k);
-      prefetch_beyond(columns + k);
-      for (int i = 0; i < 8; ++i) multiply(k + i);
-    }
-    for (; k < start[steps]; ++k) multiply(k);
-    std::fill_n(products.begin() + start[steps], slice_rows, WideOf<Scalar>{});
-    for (int step = 0; step < steps; ++step) add_first(start[step + 1] - start[step], &products[start[step]], by_rank);
-    values += start[steps];
-    columns += start[steps];
+    std::ranges::copy(parts, by_rank.begin() + first);
   }
   each_lane([&](int lane) { sums[lane] = by_rank[a.ranks[first_row + lane]]; });
   return sums;
@@ -102,15 +98,18 @@ Sum interleaved_sum(Index count, Term term) {
   return (parts[0] + parts[1]) + (parts[2] + parts[3]);
 }
 
-/// It asks for x well ahead, in the rows that follow too, since the processor stops looking at the end of a row.
+/// An x too large for the cache is asked for well ahead, in the rows that follow too.
 template <class Scalar>
 WideOf<Scalar> sum_csr(const Csr<Scalar> &a, Index begin, Index length, const Scalar *x) {
-  static const Index AHEAD = getenv("AHEAD") ? atoi(getenv("AHEAD")) : 32;
+  constexpr Index cached_columns = 1 << 18, distance = 32;
   const Scalar *const values = a.values + begin;
-  const Index *const columns = a.columns + begin, *const ahead = columns + std::min(AHEAD, a.entries - begin - length);
+  const Index *const columns = a.columns + begin;
+  const auto term = [&](Index k) { return widen(values[k]) * widen(x[columns[k]]); };
+  if (a.cols <= cached_columns || a.entries - begin - length < distance)
+    return interleaved_sum<WideOf<Scalar>>(length, term);
   return interleaved_sum<WideOf<Scalar>>(length, [&](Index k) {
-    __builtin_prefetch(x + ahead[k]);
-    return widen(values[k]) * widen(x[columns[k]]);
+    __builtin_prefetch(x + columns[k + distance]);
+    return term(k);
   });
 }
 
@@ -118,7 +117,8 @@ WideOf<Scalar> sum_csr(const Csr<Scalar> &a, Index begin, Index length, const Sc
 inline constexpr auto set_bits = [] {
   std::array<std::array<std::uint16_t, 8>, 256> table{};
   for (unsigned byte = 0; byte < table.size(); ++byte) {
-    for (unsigned left = byte, i = 0; left != 0; left &= left - 1) table[byte][i++] = static_cast<std::uint16_t>(std::countr_zero(left));
+    for (unsigned left = byte, i = 0; left != 0; left &= left - 1)
+      table[byte][i++] = static_cast<std::uint16_t>(std::countr_zero(left));
   }
   return table;
 }();
@@ -137,12 +137,14 @@ WideOf<Scalar> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, const Scalar *x)
     for (int i = 0; i < std::min(window, end - first); ++i) {
       for (int shift = 0; shift < 32; shift += 8) {
         const Mask byte = (masks[first + i] >> shift) & 0xff;
-        for (int k = 0; k < 8; ++k) columns[count + k] = static_cast<std::uint16_t>(set_bits[byte][k] + 32 * i + shift);
-        prefetch_beyond(values + count);
+        for (int k = 0; k < 8; ++k)
+          columns[count + k] = static_cast<std::uint16_t>(set_bits[byte][k] + 32 * i + shift);
+        prefetch_beyond(values, count);
         count += count_of(byte);
       }
     }
-    sum += interleaved_sum<WideOf<Scalar>>(count, [&](Index k) { return widen(values[k]) * widen(x[32 * first + columns[k]]); });
+    sum += interleaved_sum<WideOf<Scalar>>(
+        count, [&](Index k) { return widen(values[k]) * widen(x[32 * first + columns[k]]); });
     values += count;
   }
   return sum;

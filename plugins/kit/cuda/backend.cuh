@@ -201,7 +201,7 @@ class Backend : public Host {
   cudaStream_t stream() const { return static_cast<cudaStream_t>(table().stream(context())); }
 
   /// From now on each kernel is launched while the one before it in the stream ends.
-  void overlap_launches() { overlaps_launches_ = kernels_can_wait() && !getenv("NOPDL"); }
+  void overlap_launches() { overlaps_launches_ = kernels_can_wait(); }
 
   // A grain is the CPU's concern.
 
@@ -211,21 +211,22 @@ class Backend : public Host {
       launch(detail::for_each_kernel<Body>, blocks_for(count, max_blocks), block_size, count, body);
   }
 
-  // Small blocks come and go soonest. But scattered gathers hit L1 only if a whole multiprocessor works on
-  // one stretch of indices; those stretches are cut so that each gets as many.
+  // Small blocks come and go soonest, and a second round finds its neighbour's data in L1. But scattered
+  // gathers hit there only if a whole multiprocessor works on one stretch of indices; each gets as many of
+  // those.
   template <class Body>
   void for_each_tiled(Count count, Tiling tiling, const Body &body) {
+    constexpr Count small_block = 64, longest_stretch = 16384;
     if (count == 0) return;
-    static const Count small_tile = getenv("ST") ? atoi(getenv("ST")) : 128,
-                       rounds = getenv("RND") ? atoi(getenv("RND")) : 1;
-    static const Count large_tile = getenv("TILE") ? atoi(getenv("TILE")) : 16384;
-    const bool large = tiling.scattered && count >= Count{multiprocessors_} * detail::widest_block;
-    const Count stretches = multiprocessors_ * divide_up(count, multiprocessors_ * large_tile);
-    const Count tile = large ? divide_up(count, stretches * team_size) * team_size
-                             : small_tile * (count > 1000000 ? rounds : 1);
-    launch(detail::tiled_kernel<Body>, divide_up(count, tile) * tiling.layers,
-           large ? detail::widest_block : small_tile, static_cast<unsigned>(count),
-           static_cast<unsigned>(tile), static_cast<unsigned>(tiling.layers), body);
+    Count threads = small_block, tile = small_block;
+    if (count >= Count{multiprocessors_} * detail::widest_block) {
+      const Count stretches = multiprocessors_ * divide_up(count, multiprocessors_ * longest_stretch);
+      threads = tiling.scattered ? detail::widest_block : small_block;
+      tile = tiling.scattered ? divide_up(count, stretches * team_size) * team_size : 2 * small_block;
+    }
+    launch(detail::tiled_kernel<Body>, divide_up(count, tile) * tiling.layers, threads,
+           static_cast<unsigned>(count), static_cast<unsigned>(tile), static_cast<unsigned>(tiling.layers),
+           body);
   }
 
   template <class Sum, class Term, class Finish>

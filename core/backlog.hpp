@@ -1,5 +1,4 @@
-// A system's work that no caller is waiting for yet. Its jobs run in order, on threads that all systems
-// share.
+// A system's work that no caller is waiting for yet. Its jobs run in order, on shared threads.
 #pragma once
 
 #include <atomic>
@@ -22,8 +21,7 @@ class Backlog {
   void add(Job job);
   bool is_empty() const { return unfinished_ == 0; }
   void finish() const;
-  /// The first nonzero status since the last call, whose message becomes this thread's last error. Finish
-  /// first.
+  /// The first nonzero status since the last call, with its message as this thread's last error.
   int take_status();
 
   /// Of every system, so that none is at work while the process takes CUDA apart.

@@ -30,8 +30,7 @@ class Matrix {
   }
   Array typed(const void *vector) const { return {const_cast<void *>(vector), scalar_}; }
 
-  /// Throws for the first NaN or Inf in a vector of its type. `number` is its place among several, or
-  /// negative.
+  /// Throws for the first NaN or Inf in a vector of its type. `number` is its place, if one of several.
   void require_finite(const void *vector, Count length, const char *name, Count number = -1,
                       const char *advice = "") const;
 

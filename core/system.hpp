@@ -45,8 +45,7 @@ class System {
 
   // system_multiply.cpp
   void multiply(const ProductCall &call, const ProductVectors &vectors);
-  /// For one system, or with one vector each for more. If all is on one GPU, it goes into the first one's
-  /// stream.
+  /// For one system, or with one vector each for more. On one GPU, it takes the first one's stream.
   static void multiply_each(const ProductCall &call, std::span<const Product> products, tenon_timing timing);
   /// This and solve_later() may be called while a Job runs.
   Job multiply_later(const ProductCall &call, const ProductVectors &vectors);

@@ -1,5 +1,4 @@
-// A system's products: blocking, left to another thread, or enqueued on a stream, alone or with other
-// systems'.
+// A system's products: blocking, on another thread or on a stream, and alone or with other systems'.
 #include <algorithm>
 #include <iterator>
 
@@ -103,19 +102,21 @@ void System::multiply_now(const ProductCall &call, const ProductVectors &vectors
 
 void System::multiply_each(const ProductCall &call, std::span<const Product> products, tenon_timing timing) {
   System &lead = *products[0].system;
-  int gpu = Runtime::host_memory;  // that all of the call is on
+  int gpu = Runtime::host_memory;
+  bool all_there = true;
   for_each_system(products, [&](const Product &each) {
     const int location = each.system->check_and_locate(call, each.vectors);
     if (each.system == &lead) gpu = location;
-    if (location != gpu || !each.vectors.are_at(gpu)) gpu = Runtime::host_memory;
+    all_there = all_there && location == gpu && each.vectors.are_at(gpu);
   });
   for (const Factor *factor : {&call.alpha, &call.beta}) {
-    if (factor->on_gpu.data && location_of(factor->on_gpu.data) != gpu) gpu = Runtime::host_memory;
+    if (factor->on_gpu.data && location_of(factor->on_gpu.data) != gpu) all_there = false;
   }
   if (call.count == 0) return;
   const Devices::Scope current_gpu(lead.devices_);
   if (timing == TENON_BLOCKING) lead.stream_.refuse_capture();
-  if (gpu == Runtime::host_memory || !enqueue(call, products)) return multiply_each_now(call, products);
+  if (gpu == Runtime::host_memory || !all_there || !enqueue(call, products))
+    return multiply_each_now(call, products);
   if (timing == TENON_BLOCKING) lead.stream_.wait_for_products();
 }
 
@@ -140,7 +141,7 @@ bool System::enqueue(const ProductCall &call, std::span<const Product> products)
   if (queue.capturing) return true;
   lead.extend(queue);
   if (products.size() == 1) return true;
-  const CallerStream::Mark &end = lead.end();
+  const CallerStream::Mark &end = lead.mark_end();
   for (const Product &each : products.subspan(1)) each.system->stream_.expect(end);
   return true;
 }

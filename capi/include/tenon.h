@@ -279,17 +279,17 @@ TENON_API int tenon_multiply_each_z(int32_t count, tenon_system *const *systems,
  * stream. From then on calls wait for that stream in place of the default one, so it must stay alive until
  * another has taken its place; only tenon_destroy may come later. Without a GPU it has no effect. */
 TENON_API int tenon_set_stream(tenon_system *system, void *stream);
-/* Goes back to a stream of the system's own, whose work starts after that of the default stream. */
+/* Goes back to a stream of the system's own, as at first. Its work starts after that of the default stream,
+ * but the default stream does not wait for it. */
 TENON_API int tenon_unset_stream(tenon_system *system);
 
 /* As tenon_multiply, but the vectors are not searched for NaN. alpha and beta may each be on the host, where
  * they are read at the call, or on the GPU, where they are read with x. Null stands for 1 and for 0.
  *
- * If x and y are in GPU memory, the product takes its place in the stream like a kernel: later work there
- * sees y with no wait, and the stream may be capturing a graph. The graph follows later values of the matrix,
- * and lasts until the pattern or the keys `device`, `product`, `method`, `preconditioner` or `null_space`
- * change. Before such a product returns, it waits for the system's solves, lays the matrix out if its values
- * are new, and does all its work if the system is on the CPU. */
+ * With x and y in GPU memory and a stream given, the product takes its place there like a kernel: later work
+ * sees y with no wait, and the stream may be capturing a graph. To keep that place, the call first waits for
+ * the system's other work, lays the matrix out if its values are new, and does all its work if the system is
+ * on the CPU. A graph follows later values of the matrix; docs/streams.md says how long it lasts. */
 TENON_API int tenon_multiply_async(tenon_system *system, int operation, const double *alpha, const double *x,
                                    const double *beta, double *y);
 TENON_API int tenon_multiply_async_s(tenon_system *system, int operation, const float *alpha, const float *x,
@@ -316,8 +316,7 @@ TENON_API int tenon_multiply_many_async_z(tenon_system *system, int operation, i
                                           int64_t x_leading, const tenon_complex_double *beta,
                                           tenon_complex_double *y, int64_t y_leading);
 
-/* On the stream of systems[0]. Unless all systems and vectors are on one GPU, it returns with its work done.
- */
+/* On the stream of systems[0]. It returns with its work done unless all is on one GPU. */
 TENON_API int tenon_multiply_each_async(int32_t count, tenon_system *const *systems, int operation,
                                         const double *alpha, const double *const *x, const double *beta,
                                         double *const *y);

@@ -16,6 +16,8 @@ using Number = std::complex<double>;
 
 constexpr int many = 100;
 
+double size_of(Number number) { return std::abs(number.real()) + std::abs(number.imag()); }
+
 /// Y = op(A) X on the rig's device, with the right answer on the host. `variant` changes the values.
 class ProductBench {
  public:
@@ -34,12 +36,15 @@ class ProductBench {
       return Number(1 + static_cast<double>(i % 17), is_complex_ ? static_cast<double>(i % 5) : 0);
     };
     expected_.resize(y_length_ * vectors);
+    term_sizes_.resize(expected_.size());
     for (std::int64_t j = 0; j < vectors; ++j) {
 #pragma omp parallel for if (!transposed && a.rows > 100000)
       for (std::int32_t row = 0; row < a.rows; ++row) {
         for (std::int32_t k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
           const auto [to, from] = transposed ? std::pair(a.columns[k], row) : std::pair(row, a.columns[k]);
-          expected_[j * y_length_ + to] += value(k) * x(j * x_length_ + from);
+          const Number term = value(k) * x(j * x_length_ + from);
+          expected_[j * y_length_ + to] += term;
+          term_sizes_[j * y_length_ + to] += size_of(term);
         }
       }
     }
@@ -76,16 +81,15 @@ class ProductBench {
                                 product.vectors, nullptr, &in, nullptr, &out, timing()));
   }
 
-  /// Checks y on the host, and spoils it so that the next contestant cannot inherit it.
+  /// Checks each element of y on the host, and spoils it so that the next contestant cannot inherit it.
   void verify(const char *who) const {
     std::vector<double> y = spoilt();
     rig_.copy(y.data(), product.y, y.size() * sizeof(double));
-    double errors = 0, squares = 0;
     for (std::size_t i = 0; i < expected_.size(); ++i) {
-      errors += std::norm(expected_[i] - (is_complex_ ? Number(y[2 * i], y[2 * i + 1]) : y[i]));
-      squares += std::norm(expected_[i]);
+      const Number error = expected_[i] - (is_complex_ ? Number(y[2 * i], y[2 * i + 1]) : y[i]);
+      if (!(size_of(error) <= 1e-10 * term_sizes_[i]))
+        throw std::runtime_error(std::string(who) + " gave a wrong product");
     }
-    if (!(errors <= 1e-20 * squares)) throw std::runtime_error(std::string(who) + " gave a wrong product");
     rig_.copy(product.y, spoilt().data(), y.size() * sizeof(double));
   }
 
@@ -123,6 +127,7 @@ class ProductBench {
   bool is_complex_;
   std::int64_t x_length_, y_length_;
   std::vector<Number> expected_;
+  std::vector<double> term_sizes_;  // |A||x|
 };
 
 /// Of one call, where twenty are enqueued for each wait.
@@ -200,12 +205,11 @@ Timing time_one_vector(const ProductBench &bench, const Rig &rig) {
 
 /// The loop that a caller would write.
 template <class Scalar>
-void plain_product(const GpuProduct &p) {
-  const auto *const values = reinterpret_cast<const Scalar *>(p.values), *const x =
-                                                                             reinterpret_cast<const Scalar *>(
-                                                                                 p.x);
+void plain_product(const GpuProduct &p, bool threaded) {
+  const auto *const values = reinterpret_cast<const Scalar *>(p.values);
+  const auto *const x = reinterpret_cast<const Scalar *>(p.x);
   auto *const y = reinterpret_cast<Scalar *>(p.y);
-#pragma omp parallel for schedule(runtime)
+#pragma omp parallel for schedule(runtime) if (threaded)
   for (std::int32_t row = 0; row < p.rows; ++row) {
     Scalar sum = 0;
     for (std::int32_t k = p.row_start[row]; k < p.row_start[row + 1]; ++k) sum += values[k] * x[p.columns[k]];
@@ -257,13 +261,14 @@ Timing time_many_matrices(const Subject &a, const Rig &rig) {
 Timing time_cpu_spmv(const Subject &a, const Rig &rig) {
   const ProductBench bench(a, rig);
   Timing timing = time_tenon(bench, rig);
-  VendorProducts::Variants loops;
-  for (const auto &schedule : {std::pair{omp_sched_static, 0}, {omp_sched_dynamic, 512}}) {
-    loops.emplace_back([&bench, schedule] {
-      omp_set_schedule(schedule.first, schedule.second);
-      bench.product.is_complex ? plain_product<Number>(bench.product) : plain_product<double>(bench.product);
-    });
-  }
+  const auto loop = [&p = bench.product](omp_sched_t schedule, int rows_at_once, bool threaded) {
+    return [=] {
+      omp_set_schedule(schedule, rows_at_once);
+      p.is_complex ? plain_product<Number>(p, threaded) : plain_product<double>(p, threaded);
+    };
+  };
+  VendorProducts::Variants loops{loop(omp_sched_static, 0, true), loop(omp_sched_dynamic, 512, true)};
+  if (bench.product.entries < 1000000) loops.emplace_back(loop(omp_sched_static, 0, false));
   timing.baseline_ms = fastest_ms(rig, loops, bench);
   timing.details.emplace_back("threads", omp_get_max_threads());
   return timing;

@@ -32,8 +32,7 @@ struct GpuProduct {
 
 class VendorProducts {
  public:
-  /// Calls that each enqueue the same work in another way. There are none if the matrix does not fit the
-  /// format.
+  /// Calls that each enqueue the same work in another way. None if the format does not suit.
   using Variants = std::vector<std::function<void()>>;
 
   virtual ~VendorProducts() = default;

@@ -76,7 +76,7 @@ std::vector<CallerStream::Mark> CallerStream::marks_for(Arrays arrays, const Dev
   }
   if (marks.empty() && (has_given_stream() || (given_ && home.kind() == TENON_DEVICE_CUDA)))
     marks.push_back(mark(home.runtime().ordinal(), stream));
-  if (end()) marks.push_back(end_);
+  if (mark_end()) marks.push_back(end_);
   return marks;
 }
 
@@ -88,7 +88,7 @@ CallerStream::Queue CallerStream::queue(Runtime &gpu) const {
 
 void CallerStream::follow(CallerStream &other, Queue queue) {
   if (queue.capturing || (&other == this && unmarked_)) return;
-  if (const Mark &end = other.end(); end && end != followed_) {
+  if (const Mark &end = other.mark_end(); end && end != followed_) {
     end->hold(queue.stream);
     if (!is_per_thread(queue.stream)) followed_ = end;
   }
@@ -96,10 +96,10 @@ void CallerStream::follow(CallerStream &other, Queue queue) {
 
 void CallerStream::extend(Queue queue) {
   unmarked_ = queue;
-  if (is_per_thread(queue.stream)) end();
+  if (is_per_thread(queue.stream)) mark_end();
 }
 
-const CallerStream::Mark &CallerStream::end() {
+const CallerStream::Mark &CallerStream::mark_end() {
   if (lost_on_) wait_for_gpu();
   if (unmarked_) {
     refuse_capture();
@@ -111,7 +111,7 @@ const CallerStream::Mark &CallerStream::end() {
 }
 
 void CallerStream::wait_for_products() {
-  if (end()) std::exchange(end_, nullptr)->wait();
+  if (mark_end()) std::exchange(end_, nullptr)->wait();
 }
 
 void CallerStream::close() {

@@ -4,8 +4,7 @@
 // waited for; so no memory, handle or graph of Tenon's depends on a stream that the caller may destroy.
 //
 // A marker after each product would add a fifth to the cost of a small one, and keep the next from starting
-// early. So their end is marked only when somebody needs it, and may then lie behind later work of the
-// caller's.
+// early. So their end is marked only when somebody needs it, and may then lie behind the caller's work.
 #pragma once
 
 #include <map>
@@ -47,10 +46,10 @@ class CallerStream {
   /// After this system's products have been enqueued.
   void extend(Queue queue);
   /// Of its products, or null. Other systems that it has enqueued products for must expect() this.
-  const Mark &end();
+  const Mark &mark_end();
   void expect(const Mark &end) { end_ = end; }
 
-  bool products_are_done() { return !end() || end_->is_reached(); }
+  bool products_are_done() { return !mark_end() || end_->is_reached(); }
   void wait_for_products();
   /// The last call. The caller may have destroyed the stream.
   void close();

@@ -19,8 +19,7 @@ const CudaModule &cuda_module();
 /// The number of the GPU that `pointer` is into, or Runtime::host_memory. It never starts the driver.
 int location_of(const void *pointer) noexcept;
 
-/// The same for many pointers of one call. Neighbours mostly share a mapping, and then one question to the
-/// driver.
+/// The same for many pointers of one call. Those in one mapping cost one question to the driver.
 class Locator {
  public:
   int operator()(const void *pointer) noexcept;

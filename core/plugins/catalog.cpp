@@ -7,6 +7,7 @@
 
 #include "core/config/values.hpp"
 #include "core/messages.hpp"
+#include "core/plugins/at_our_size.hpp"
 #include "core/plugins/host_table.hpp"
 #include "core/plugins/shared_objects.hpp"
 
@@ -14,13 +15,6 @@ namespace tenon::core {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Table>
-Table at_our_size(const void *theirs) {
-  Table ours{};
-  std::memcpy(&ours, theirs, std::min(sizeof ours, *static_cast<const std::size_t *>(theirs)));
-  return ours;
-}
 
 tenon_option checked_option(const tenon_component &component, std::size_t index) {
   const auto *const first = reinterpret_cast<const std::byte *>(component.options);

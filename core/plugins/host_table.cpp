@@ -1,6 +1,7 @@
 #include "core/plugins/host_table.hpp"
 
 #include "core/messages.hpp"
+#include "core/plugins/at_our_size.hpp"
 #include "core/plugins/instance.hpp"
 #include "core/plugins/shelter.hpp"
 
@@ -66,7 +67,7 @@ constinit const tenon_host host_table{
     .setup = [](Context *other) { return guarded([&] { other->instance->setup(); }); },
     .apply =
         [](Context *other, const tenon_operands *operands) {
-          return guarded([&] { other->instance->apply(*operands); });
+          return guarded([&] { other->instance->apply(at_our_size<tenon_operands>(operands)); });
         },
     .solve = [](Context *other,
                 tenon_solve_task *task) { return guarded([&] { other->instance->solve(*task); }); },

@@ -2,8 +2,7 @@
 //
 // The class is generic over its scalar type. Its constructor, (const Host &, const tenon_matrix &), is the
 // analysis. It has setup(), and apply(Operands<Scalar>) or solve(tenon_solve_task &), and may have
-// view(name), lend(bytes) and a static apply_each(count, component(i), operands(i)). It fails by throwing an
-// Error.
+// view(name), lend(bytes) and apply_each(count, component(i), operands(i)). It fails by throwing an Error.
 #pragma once
 
 #include <array>

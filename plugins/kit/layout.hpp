@@ -1,12 +1,10 @@
-// A matrix as Tenon's own products read it. plugins/spmv chooses and builds the layout, from the pattern
-// alone.
+// A matrix as Tenon's own products read it. plugins/spmv builds the layout, from the pattern alone.
 //
 // Short rows lie in slices of 32, interleaved so that a warp or a SIMD loop reads consecutive memory. A slice
 // starts where its first row starts in CSR, and goes in steps: each holds at most one entry of each row, and
 // no padding. A matrix with too few rows to fill a GPU stays in CSR instead, with several lanes to a row.
 //
-// A long row would keep the rest of its slice waiting. It stays in CSR, where teams sum it in chunks
-// beforehand.
+// A long row would keep the rest of its slice waiting. It stays in CSR, and is first summed in chunks.
 #pragma once
 
 #include <cstdint>
@@ -61,7 +59,7 @@ struct Layout {
   const std::uint64_t *codes;
   const std::uint8_t *ranks, *lengths;  // in sorted slices: each row's place, and the length at each place
 
-  Index chunk_count, vectors_per_pass;
+  Index chunk_count, chunk_entries, vectors_per_pass;
   const Chunk *chunks;
   const Mask *bitmaps;
   const Index *chunk_start;    // where each row's sums start, as in CSR; null without chunks
@@ -73,6 +71,8 @@ struct Layout {
   TENON_ANYWHERE const Code *code_of(const Slice &slice) const {
     return reinterpret_cast<const Code *>(codes + slice.first_code);
   }
+  /// What the rows cost once the chunks are summed, in entries.
+  Count short_work() const { return Count{csr.rows} + csr.entries - chunk_entries; }
   /// 0 for a long row, and for one past the last.
   TENON_ANYWHERE Index short_length(Index row) const {
     const Index length = row < csr.rows ? csr.row_start[row + 1] - csr.row_start[row] : 0;

@@ -27,7 +27,7 @@ Count chunk_workers_for(const Layout<Scalar> &a) {
 template <class Scalar>
 void sum_long_rows(Backend &backend, const Layout<Scalar> &a, const Scalar *x) {
   backend.for_each_tiled(
-      chunk_workers_for(a), {.scattered = a.bitmaps == nullptr},
+      chunk_workers_for(a), {.entries = a.chunk_entries, .scattered = a.bitmaps == nullptr},
       [=] TENON_KERNEL(Index worker, Index) { sum_long_rows(a, Bundle<Scalar, 1>{x}, worker); });
 }
 
@@ -35,7 +35,7 @@ void sum_long_rows(Backend &backend, const Layout<Scalar> &a, const Scalar *x) {
 template <class Scalar, class Epilogue>
 void multiply(Backend &backend, const Layout<Scalar> &a, const Scalar *x, Epilogue epilogue) {
   sum_long_rows(backend, a, x);
-  backend.for_each_tiled(rows::workers_for(a), {.scattered = a.scattered},
+  backend.for_each_tiled(rows::workers_for(a), {.entries = a.short_work(), .scattered = a.scattered},
                          [=] TENON_KERNEL(Index worker, Index) {
                            rows::multiply(a, Bundle<Scalar, 1>{x}, worker,
                                           [&](Index row, Sums<Scalar, 1> ax) { epilogue(row, ax.of[0]); });
@@ -53,7 +53,7 @@ void multiply_and_reduce(Backend &backend, const Layout<Scalar> &a, const Scalar
     return sum;
   };
   sum_long_rows(backend, a, x);
-  backend.reduce<Sum>(rows::workers_for(a), of_worker, finish, rows::grain);
+  backend.reduce<Sum>(rows::workers_for(a), of_worker, finish, rows::grain_for(a));
 }
 
 /// The system's product: inlined if it is one of Tenon's own, and otherwise called.

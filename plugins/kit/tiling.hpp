@@ -6,6 +6,8 @@
 namespace tenon::kit {
 
 struct Tiling {
+  /// The matrix entries that all indices of a layer read between them.
+  Count entries = 0;
   /// Each index is visited for each layer, and at much the same time, so that the layers share what it reads.
   Index layers = 1;
   /// Neighbouring indices differ in cost, and gather at random from the same stretch of memory.

@@ -24,10 +24,10 @@ class Chunks {
     if (a.chunk_count == 0) return;
 
     chunks_ = {backend, a.chunk_count};
-    entries_ = backend.total<Count>(
-        chunks_.size(), [=, first = starts.data(), chunks = chunks_.data()] TENON_KERNEL(Index i) -> Count {
-          const Index row = segment_of(first, csr.rows, i),
-                      begin = csr.row_start[row] + (i - first[row]) * most;
+    a.chunk_entries = backend.total<Index>(
+        chunks_.size(), [=, first = starts.data(), chunks = chunks_.data()] TENON_KERNEL(Index i) -> Index {
+          const Index row = segment_of(first, csr.rows, i);
+          const Index begin = csr.row_start[row] + (i - first[row]) * most;
           const Index left = csr.row_start[row + 1] - begin;
           chunks[i] = {begin, begin + (left < most ? left : most), i, Chunk::no_bitmap};
           return chunks[i].end - begin;
@@ -39,8 +39,8 @@ class Chunks {
     }
     starts_ = std::move(starts);
     // The sums take at most half of the four bytes an entry that long rows save by having no code.
-    a.vectors_per_pass = static_cast<Index>(
-        std::clamp<Count>(2 * entries_ / a.chunk_count / Count{sizeof(WideOf<Scalar>)}, 1, 128));
+    a.vectors_per_pass = static_cast<Index>(std::clamp<Count>(
+        Count{2} * a.chunk_entries / a.chunk_count / Count{sizeof(WideOf<Scalar>)}, 1, 128));
     sums_ = {backend, chunks_.size() * a.vectors_per_pass};
     a.chunks = chunks_.data();
     a.bitmaps = bitmaps_.data();
@@ -48,7 +48,6 @@ class Chunks {
     a.chunk_sums = sums_.data();
   }
 
-  Count entries() const { return entries_; }
   Count bitmap_entries() const { return bitmap_entries_; }
   std::size_t bytes() const { return chunks_.bytes() + starts_.bytes() + bitmaps_.bytes() + sums_.bytes(); }
 
@@ -67,7 +66,8 @@ class Chunks {
     bitmaps_ = {backend, backend.read(first + a.chunk_count)};
     backend.for_each(bitmaps_.size(), [=, masks = bitmaps_.data()] TENON_KERNEL(Index i) {
       const Chunk chunk = chunks[segment_of(first, a.chunk_count, i)];
-      const Index *const columns = a.csr.columns, lowest = columns[chunk.begin] + 32 * (i - chunk.first_mask);
+      const Index *const columns = a.csr.columns;
+      const Index lowest = columns[chunk.begin] + 32 * (i - chunk.first_mask);
       Mask mask = 0;
       for (Index k = lower_bound(columns, chunk.begin, chunk.end, lowest);
            k < chunk.end && columns[k] - lowest < 32; ++k)
@@ -100,7 +100,7 @@ class Chunks {
   Buffer<Index> starts_;
   Buffer<Mask> bitmaps_;
   Buffer<WideOf<Scalar>> sums_;
-  Count entries_ = 0, bitmap_entries_ = 0;
+  Count bitmap_entries_ = 0;
 };
 
 }  // namespace tenon::spmv

@@ -1,6 +1,8 @@
 // Many matrices, each times its own vector, in one launch.
 #pragma once
 
+#include <utility>
+
 #include "kit/product.hpp"
 
 namespace tenon::spmv {
@@ -35,6 +37,7 @@ struct ProductList {
 template <class Scalar>
 struct SumLongRows {
   static Count workers_for(const Layout<Scalar> &a) { return chunk_workers_for(a); }
+  static Count entries_of(const Layout<Scalar> &a) { return a.chunk_entries; }
   TENON_KERNEL void operator()(const Layout<Scalar> &a, const Scalar *x, Scalar *, Index worker) const {
     sum_long_rows(a, Bundle<Scalar, 1>{x}, worker);
   }
@@ -45,6 +48,7 @@ struct MultiplyRows {
   Factors<Scalar> factors;
 
   static Count workers_for(const Layout<Scalar> &a) { return rows::workers_for(a); }
+  static Count entries_of(const Layout<Scalar> &a) { return a.short_work(); }
   TENON_KERNEL void operator()(const Layout<Scalar> &a, const Scalar *x, Scalar *y, Index worker) const {
     rows::multiply(a, Bundle<Scalar, 1>{x}, worker,
                    [&](Index row, Sums<Scalar, 1> ax) { factors.store(y[row], ax.of[0]); });
@@ -66,14 +70,16 @@ struct ListKernel {
 template <class Scalar, int capacity, class Pass, class Product, class Vectors>
 void run_pass(Backend &backend, Pass pass, std::size_t count, Product product, Vectors operands) {
   ListKernel<Scalar, capacity, Pass> kernel{pass};
+  Count entries = 0;
   const auto launch = [&] {
-    backend.for_each_tiled(kernel.list.workers(), {}, kernel);
+    backend.for_each_tiled(kernel.list.workers(), {std::exchange(entries, 0)}, kernel);
     kernel.list.count = 0;
   };
   for (std::size_t i = 0; i < count; ++i) {
     const Count workers = Pass::workers_for(product(i).layout());
     if (workers == 0) continue;
     if (!kernel.list.has_room_for(workers)) launch();
+    entries += Pass::entries_of(product(i).layout());
     kernel.list.add(workers, product(i).layout_on_device(), operands(i));
   }
   launch();

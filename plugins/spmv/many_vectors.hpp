@@ -1,5 +1,4 @@
-// One matrix times many vectors. Each bundle of them is a layer of one launch, so the matrix leaves memory
-// once.
+// One matrix times many vectors. Each bundle is a layer of one launch, so the matrix leaves memory once.
 #pragma once
 
 #include <algorithm>
@@ -15,10 +14,11 @@ void multiply_in_one_pass(Backend &backend, const Layout<Scalar> &a, Operands<Sc
   constexpr int width = rows::bundle_width;
   using Vectors = Bundle<Scalar, width>;
   const auto bundles = static_cast<Index>(divide_up(v.count, width));
-  backend.for_each_tiled(chunk_workers_for(a), {bundles}, [=] TENON_KERNEL(Index worker, Index bundle) {
-    sum_long_rows(a, Vectors{v.in, v.in_leading, bundle * width, v.count}, worker);
-  });
-  backend.for_each_tiled(rows::workers_for(a), {bundles, a.scattered},
+  backend.for_each_tiled(chunk_workers_for(a), {a.chunk_entries, bundles},
+                         [=] TENON_KERNEL(Index worker, Index bundle) {
+                           sum_long_rows(a, Vectors{v.in, v.in_leading, bundle * width, v.count}, worker);
+                         });
+  backend.for_each_tiled(rows::workers_for(a), {a.short_work(), bundles, a.scattered},
                          [=] TENON_KERNEL(Index worker, Index bundle) {
                            const Vectors x{v.in, v.in_leading, bundle * width, v.count};
                            rows::multiply(a, x, worker, [&](Index row, Sums<Scalar, width> ax) {

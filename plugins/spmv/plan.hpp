@@ -1,5 +1,4 @@
-// Which layout a pattern gets. The rules read only the lengths and spans of its rows, never a value or a
-// clock.
+// Which layout a pattern gets. The rules read its rows' lengths and spans, never a value or a clock.
 #pragma once
 
 #include <algorithm>
@@ -46,8 +45,7 @@ struct RowCensus {
             longest + other.longest};
   }
 
-  /// Whether a slice would mostly wait for its longest row: the lengths' variance is twice their squared
-  /// mean.
+  /// Whether a slice would mostly wait for its longest row: the variance is twice the squared mean.
   bool uneven() const {
     return static_cast<double>(squares) * static_cast<double>(rows) >
            3 * static_cast<double>(entries) * static_cast<double>(entries);
@@ -73,7 +71,9 @@ inline int lane_bits_for(Count rows, Count length) {
 }
 
 inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
-  constexpr Index short_chunk = 256, long_chunk = 8192, enough_chunks = 8192, uneven_long_row = 16;
+  constexpr Index short_chunk = 256, long_chunk = 8192, enough_chunks = 8192;
+  const Count entries = census.entries + census.other_entries;
+  const Index uneven_long_row = entries < 1 << 29 ? 16 : 64;  // the chunks' lanes must be counted in an Index
   Plan plan{.long_row = RowCensus::longest_in_slice + 1, .chunk_entries = short_chunk};
   const int lane_bits = lane_bits_for(rows, census.longest.index);
   const auto stay_in_csr = [&] {
@@ -82,7 +82,7 @@ inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
     if (lane_bits > 0) plan.long_row = std::max(plan.long_row, 32 << lane_bits);
   };
   const auto use_bitmaps = [&](Index span) {
-    const Count share = (census.entries + census.other_entries) / enough_chunks;
+    const Count share = entries / enough_chunks;
     plan.bitmap_span = span;
     plan.chunk_entries = std::clamp(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(share))),
                                     short_chunk, long_chunk);

@@ -54,8 +54,8 @@ class OwnProduct {
   /// The layout is named after the form that holds the most entries.
   void report() {
     const SliceCensus sliced = slices_.census();
-    const Count bitmap = chunks_.bitmap_entries(), chunked = chunks_.entries() - bitmap;
-    const Count in_csr = layout_.slices ? 0 : layout_.csr.entries - chunks_.entries();
+    const Count bitmap = chunks_.bitmap_entries(), chunked = layout_.chunk_entries - bitmap;
+    const Count in_csr = layout_.slices ? 0 : layout_.csr.entries - layout_.chunk_entries;
     const std::array<std::pair<const char *, Count>, 5> forms{{{"csr", in_csr},
                                                                {"diagonals", sliced.diagonal},
                                                                {"sliced", sliced.narrow + sliced.wide},

@@ -39,7 +39,8 @@ struct SliceRows {
 
 template <class Body>
 void for_each_slice(Backend &backend, Count count, Body body) {
-  backend.for_each(count * team_size, [=] TENON_KERNEL(Index i) { body(i / team_size); }, rows::grain);
+  constexpr Count grain = 64;
+  backend.for_each(count * team_size, [=] TENON_KERNEL(Index i) { body(i / team_size); }, grain);
 }
 
 /// visit(entry in CSR, its slot within the slice)
@@ -209,9 +210,8 @@ class Slices {
       const Slice slice = slices[i];
       const Index lender = slice.form == SliceForm::diagonals ? last[hash_of(slice)] : i;
       if (lender == i || slices[lender].steps != slice.steps) return;
-      const auto *const ours = a.template code_of<Diagonal>(slice), *const theirs =
-                                                                        a.template code_of<Diagonal>(
-                                                                            slices[lender]);
+      const auto *const ours = a.template code_of<Diagonal>(slice);
+      const auto *const theirs = a.template code_of<Diagonal>(slices[lender]);
       for (int step = 0; step < slice.steps; ++step) {
         if (ours[step].offset != theirs[step].offset || ours[step].rows != theirs[step].rows) return;
       }

@@ -63,18 +63,18 @@ class Backend : public Host {
     });
   }
 
-  /// For indices that are each a few hundred entries' work.
   template <class Body>
   void for_each_tiled(Count count, Tiling tiling, const Body &body) {
-    if (stopped()) return;
-    constexpr Count tile = 32, least_for_threads = 128;
+    if (stopped() || count == 0) return;
+    constexpr Count tile_entries = 8192, least_for_threads = 2 * tile_entries;
+    const Count entries = tiling.entries + count, tile = divide_up(count * tile_entries, entries);
     const Count tiles = divide_up(count, tile), pieces = tiles * tiling.layers;
     const auto run = [&](Count piece) {
       const Count first = piece / tiling.layers * tile;
       const auto layer = static_cast<Index>(piece % tiling.layers);
       for (Count i = first; i < std::min(first + tile, count); ++i) body(static_cast<Index>(i), layer);
     };
-    if (count * tiling.layers < least_for_threads) {
+    if (entries * tiling.layers < least_for_threads) {
       for (Count piece = 0; piece < pieces; ++piece) run(piece);
       return;
     }

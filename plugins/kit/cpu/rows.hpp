@@ -11,7 +11,6 @@
 namespace tenon::kit::rows {
 
 inline constexpr int bundle_width = 1;  // the cache keeps a tile of the matrix for the next vector
-inline constexpr Count grain = Backend::default_grain / slice_rows / 4;
 
 template <class Scalar>
 using SliceSums = PerLane<WideOf<Scalar>>;
@@ -173,6 +172,12 @@ SliceSums<Scalar> sum_short_rows(const Layout<Scalar> &a, const Scalar *x, Index
 template <class Scalar>
 Count workers_for(const Layout<Scalar> &a) {
   return divide_up(a.csr.rows, slice_rows);
+}
+
+/// The workers that are worth a thread's while.
+template <class Scalar>
+Count grain_for(const Layout<Scalar> &a) {
+  return 1 + Backend::default_grain * workers_for(a) / (Count{1} + a.csr.entries + a.csr.rows);
 }
 
 /// finish(row, its sums) for each of the worker's rows. A long row's chunks must have been summed.

@@ -212,8 +212,7 @@ class Backend : public Host {
   }
 
   // Small blocks come and go soonest, and a second round finds its neighbour's data in L1. But scattered
-  // gathers hit there only if a whole multiprocessor works on one stretch of indices; each gets as many of
-  // those.
+  // gathers hit there only if a whole multiprocessor works on one stretch of indices; each gets as many.
   template <class Body>
   void for_each_tiled(Count count, Tiling tiling, const Body &body) {
     constexpr Count small_block = 64, longest_stretch = 16384;

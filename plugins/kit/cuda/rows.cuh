@@ -1,5 +1,4 @@
-// Products on a Layout, for CUDA. A worker is a thread: it has a row of a slice, or a share of a row or a
-// chunk.
+// Products on a Layout, for CUDA. A worker is a thread, with a row or a share of a row or a chunk.
 #pragma once
 
 #include "kit/cuda/lanes.cuh"
@@ -7,7 +6,6 @@
 namespace tenon::kit::rows {
 
 inline constexpr int bundle_width = 4;
-inline constexpr Count grain = 1;
 
 template <class Scalar>
 struct Entry {
@@ -40,7 +38,7 @@ __device__ void add_batch(Sums<Scalar, width> &sums, Bundle<Scalar, width> x, Fe
   }
 }
 
-/// This lane's entry in a step that has one for each lane of the mask. It moves `values` past the step.
+/// This lane's entry in a step that has one for each lane of the mask. It moves `slot` past the step.
 template <class Scalar>
 __device__ Entry<Scalar> masked_entry(const Scalar *values, Index &slot, Mask mask, Index column) {
   const Index mine = slot + lanes_before(mask);
@@ -135,6 +133,11 @@ __device__ Sums<Scalar, width> sum_chunk(const Layout<Scalar> &a, Chunk chunk, B
 template <class Scalar>
 Count workers_for(const Layout<Scalar> &a) {
   return whole_teams(Count{a.csr.rows} << a.lane_bits);
+}
+
+template <class Scalar>
+constexpr Count grain_for(const Layout<Scalar> &) {
+  return 1;
 }
 
 /// finish(row, its sums) for the rows that this worker ends. A long row's chunks must have been summed.

@@ -1,0 +1,19 @@
+// The plugin ABI's structs, whichever version of the header the other side was built with.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+namespace tenon::core {
+
+/// A copy in which the members that the other side lacks are zero.
+template <class Table>
+Table at_our_size(const void *theirs) {
+  Table ours{};
+  std::memcpy(&ours, theirs, std::min(sizeof ours, *static_cast<const std::size_t *>(theirs)));
+  ours.size = sizeof ours;
+  return ours;
+}
+
+}  // namespace tenon::core

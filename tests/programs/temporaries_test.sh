@@ -4,6 +4,7 @@
 set -eu
 compiler=$1
 modules=$2
+command -v "$compiler" >/dev/null || exit 77 # the build has been moved to a machine without it
 
 compiles() {
   "$compiler" -std=f2018 -fsyntax-only -ffree-form -I"$modules" -x f95 - 2>/dev/null <<END

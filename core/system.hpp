@@ -93,7 +93,7 @@ class System {
   void drop_needless_landing();
 
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
-  bool is_ready_for(const ProductCall &call, const ProductVectors &vectors) const;
+  const ReadyProduct *ready_for(const ProductCall &call, const ProductVectors &vectors) const;
   ProductCall with_factors_on_host(ProductCall call);
   Multiplication prepare(const ProductCall &call, const ProductVectors &vectors);
   void multiply_now(const ProductCall &call, const ProductVectors &vectors, bool checks_vectors);

@@ -49,23 +49,26 @@ ProductCall System::with_factors_on_host(ProductCall call) {
   return call;
 }
 
-bool System::is_ready_for(const ProductCall &call, const ProductVectors &vectors) const {
-  return ready_ && ready_->operation == call.operation && ready_for_type_ == vectors.x.type;
+/// The last product, if this call is for the same.
+const ReadyProduct *System::ready_for(const ProductCall &call, const ProductVectors &vectors) const {
+  return ready_ && ready_->operation == call.operation && ready_for_type_ == vectors.x.type ? &*ready_
+                                                                                            : nullptr;
 }
 
 /// Returns where the system is. No Job may be at work.
 int System::check_and_locate(const ProductCall &call, const ProductVectors &vectors) const {
-  if (call.count != 1 || !is_ready_for(call, vectors)) {
+  const ReadyProduct *const ready = ready_for(call, vectors);
+  if (ready == nullptr || call.count != 1) {
     check_product(call, vectors);
     return matrix_->home().runtime().ordinal();
   }
-  vectors.x.require("x", ready_->x_length);
-  vectors.y.require("y", ready_->y_length);
-  return ready_->location;
+  vectors.x.require("x", ready->x_length);
+  vectors.y.require("y", ready->y_length);
+  return ready->location;
 }
 
 Multiplication System::prepare(const ProductCall &call, const ProductVectors &vectors) {
-  if (is_ready_for(call, vectors)) return {*ready_, call, vectors};
+  if (const ReadyProduct *ready = ready_for(call, vectors)) return {*ready, call, vectors};
   const ReadyProduct product(stage({0, working_type(vectors.x)}),
                              static_cast<tenon_operation>(call.operation));
   drop_needless_landing();

@@ -42,7 +42,7 @@ void CallerStream::set(std::optional<void *> stream) {
 }
 
 void CallerStream::refuse_capture() const {
-  if (has_given_stream() && cuda_module().is_capturing(*given_)) {
+  if (has_given_stream() && cuda_module().is_capturing(given_.value_or(nullptr))) {
     throw Error(TENON_OUT_OF_ORDER,
                 "the system's stream is capturing a graph, which can hold only asynchronous "
                 "products with the system and its vectors on that GPU");
@@ -115,8 +115,10 @@ void CallerStream::wait_for_products() {
 }
 
 void CallerStream::close() {
-  if (unmarked_ && given_.value_or(nullptr) != nullptr)
-    lost_on_ = std::exchange(unmarked_, std::nullopt)->gpu;
+  if (unmarked_ && given_.value_or(nullptr) != nullptr) {
+    lost_on_ = unmarked_->gpu;
+    unmarked_.reset();
+  }
   wait_for_products();
 }
 

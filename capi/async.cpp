@@ -10,31 +10,27 @@ using namespace tenon::capi;
 
 void capi::start(Entry &entry, core::System::Job job) {
   entry.backlog.add([&system = entry.system, job = std::move(job)] {
-    int verdict = TENON_OK;
-    const int status = guarded([&] {
+    return guarded([&] {
       for (const auto &marker : job.after) marker->wait();
       const core::Devices::Scope current_gpu(system.devices());
       const core::NoCaptures since_the_caller_may_wait_for_the_gpu;
-      verdict = verdict_of(system, job.run());
+      return verdict_of(system, job.run());
     });
-    return status == TENON_OK ? verdict : status;
   });
 }
 
 namespace {
 
 int finish(tenon_system *system, bool waits, int *done) {
-  int verdict = TENON_OK;
-  const int status = with_entry(system, [&](Entry &entry) {
+  return with_entry(system, [&](Entry &entry) -> int {
     core::CallerStream &stream = entry.system.stream();
     stream.refuse_capture();
     *required(done, "done") = waits || (entry.backlog.is_empty() && stream.products_are_done()) ? 1 : 0;
-    if (*done == 0) return;
+    if (*done == 0) return TENON_OK;
     entry.backlog.finish();
     stream.wait_for_products();
-    verdict = entry.backlog.take_status();
+    return entry.backlog.take_status();
   });
-  return status == TENON_OK ? verdict : status;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // What every call does: it keeps exceptions and floating-point state on this side, and checks what C cannot.
 #pragma once
 
-#include <initializer_list>
+#include <type_traits>
 
 #include "capi/handles.hpp"
 #include "core/messages.hpp"
@@ -17,10 +17,17 @@ inline int fail(int status, const char *message) {
   return core::set_last_error(status, message);
 }
 
+/// The status of what work() throws. Failing that, the verdict that it returns, if it returns one.
 template <class Work>
 int guarded(Work work) noexcept {
   const kit::DefaultFloatingPoint environment;
-  return kit::status_of(work, fail);
+  if constexpr (std::is_void_v<decltype(work())>) {
+    return kit::status_of(work, fail);
+  } else {
+    int verdict = TENON_OK;
+    const int status = kit::status_of([&] { verdict = work(); }, fail);
+    return status == TENON_OK ? verdict : status;
+  }
 }
 
 /// work(entry) in its turn, while the backlog may still be at work on the system.
@@ -29,7 +36,7 @@ int with_entry(tenon_system *token, Work work) noexcept {
   return guarded([&] {
     const std::shared_ptr<Entry> entry = find_system(token);
     const std::lock_guard turn(entry->in_use);
-    work(*entry);
+    return work(*entry);
   });
 }
 
@@ -38,7 +45,7 @@ int with_system(tenon_system *token, Work work) noexcept {
   return with_entry(token, [&](Entry &entry) {
     entry.backlog.finish();
     const core::Devices::Scope current_gpu(entry.system.devices());
-    work(entry);
+    return work(entry);
   });
 }
 
@@ -47,13 +54,10 @@ inline int verdict_of(const core::System &system, int status) {
   return status == TENON_OK ? status : core::set_last_error(status, system.message());
 }
 
-/// As with_system, where work(system) returns the verdict of a solve.
+/// As with_system, where work(system) returns the status of a solve.
 template <class Work>
 int solving(tenon_system *token, Work work) noexcept {
-  int verdict = TENON_OK;
-  const int status =
-      with_system(token, [&](Entry &entry) { verdict = verdict_of(entry.system, work(entry.system)); });
-  return status == TENON_OK ? verdict : status;
+  return with_system(token, [&](Entry &entry) { return verdict_of(entry.system, work(entry.system)); });
 }
 
 template <class T>

@@ -56,8 +56,8 @@ std::shared_ptr<Entry> find_system(tenon_system *token) {
 }
 
 Turns::Turns(std::span<tenon_system *const> tokens) {
-  std::vector<std::pair<tenon_system *, Entry *>>
-      order;  // that of the tokens, so that two calls cannot deadlock
+  // Turns are taken in the order of the tokens, so that two calls cannot deadlock.
+  std::vector<std::pair<tenon_system *, Entry *>> order;
   entries_.reserve(tokens.size());
   locks_.reserve(tokens.size());
   order.reserve(tokens.size());

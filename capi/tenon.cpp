@@ -49,15 +49,12 @@ int tenon_set_option_real(tenon_system *system, const char *key, double value) {
 }
 
 int tenon_get_int(tenon_system *system, const char *key, int64_t *value) {
-  // Bindings ask for the sizes in every call, so those cost no whole report, and no wait for the backlog.
-  std::optional<core::Count> size;
-  const int status = with_entry(system, [&](Entry &entry) {
-    size = entry.system.size(required(key, "key"));
-    if (size) *required(value, "value") = *size;
+  return with_entry(system, [&](Entry &entry) {
+    // Bindings ask for the sizes in every call, so those cost no whole report, and no wait for the backlog.
+    const std::optional<core::Count> size = entry.system.size(required(key, "key"));
+    if (!size) entry.backlog.finish();
+    *required(value, "value") = size ? *size : entry.system.report().integer(key);
   });
-  if (status != TENON_OK || size) return status;
-  return with_system(system,
-                     [&](Entry &entry) { *required(value, "value") = entry.system.report().integer(key); });
 }
 
 int tenon_get_real(tenon_system *system, const char *key, double *value) {

@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <list>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -54,8 +53,8 @@ class Workers {
     sigset_t all, callers;
     sigfillset(&all);
     for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_SETMASK, &all,
-                    &callers);  // the new thread inherits it, and takes none of the caller's
+    // The new thread inherits the mask, and so takes none of the caller's signals.
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
     try {
       std::thread([this] { serve(); }).detach();
       ++threads_;

@@ -15,7 +15,7 @@ class Chunks {
   /// Enters itself in `a`.
   void build(Backend &backend, Layout<Scalar> &a, const Plan &plan) {
     const Csr<Scalar> csr = a.csr;
-    const Index most = plan.chunk_entries, long_row = plan.long_row;
+    const Index most = plan.longest_chunk, long_row = plan.long_row;
     Buffer<Index> starts = starts_of(backend, csr.rows, [=] TENON_KERNEL(Index row) {
       const Index length = csr.row_start[row + 1] - csr.row_start[row];
       return length < long_row ? 0 : static_cast<Index>(divide_up(length, most));

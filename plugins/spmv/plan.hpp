@@ -20,7 +20,7 @@ struct Plan {
   bool slices = true;
   int lane_bits = 0;            // without slices
   Index diagonal_fill = never;  // the least mean entries on a diagonal for a slice to be stored by diagonals
-  Index long_row = 0, chunk_entries = 0;
+  Index long_row = 0, longest_chunk = 0;
   Index bitmap_span = never;  // the most columns to an entry for a chunk to have a bitmap
 };
 
@@ -74,7 +74,7 @@ inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
   constexpr Index short_chunk = 256, long_chunk = 8192, enough_chunks = 8192;
   const Count entries = census.entries + census.other_entries;
   const Index uneven_long_row = entries < 1 << 29 ? 16 : 64;  // the chunks' lanes must be counted in an Index
-  Plan plan{.long_row = RowCensus::longest_in_slice + 1, .chunk_entries = short_chunk};
+  Plan plan{.long_row = RowCensus::longest_in_slice + 1, .longest_chunk = short_chunk};
   const int lane_bits = lane_bits_for(rows, census.longest.index);
   const auto stay_in_csr = [&] {
     plan.slices = false;
@@ -84,7 +84,7 @@ inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
   const auto use_bitmaps = [&](Index span) {
     const Count share = entries / enough_chunks;
     plan.bitmap_span = span;
-    plan.chunk_entries = std::clamp(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(share))),
+    plan.longest_chunk = std::clamp(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(share))),
                                     short_chunk, long_chunk);
   };
 
@@ -97,7 +97,7 @@ inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
     case Choice::adaptive:
       // No row of a CPU's waits for another. It needs chunks only to even out its threads.
       if (team_size == 1 && census.uneven() && !census.full())
-        return {.slices = false, .long_row = long_chunk, .chunk_entries = long_chunk / 4};
+        return {.slices = false, .long_row = long_chunk, .longest_chunk = long_chunk / 4};
       plan.diagonal_fill = 12;
       if (census.uneven()) plan.long_row = uneven_long_row;
       if (census.full()) use_bitmaps(4);

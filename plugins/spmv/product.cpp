@@ -58,7 +58,7 @@ class OwnProduct {
     const Count in_csr = layout_.slices ? 0 : layout_.csr.entries - layout_.chunk_entries;
     const std::array<std::pair<const char *, Count>, 5> forms{{{"csr", in_csr},
                                                                {"diagonals", sliced.diagonal},
-                                                               {"sliced", sliced.narrow + sliced.wide},
+                                                               {"sliced", sliced.sorted},
                                                                {"chunked", chunked},
                                                                {"bitmap", bitmap}}};
     backend_.report("layout",

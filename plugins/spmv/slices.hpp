@@ -100,10 +100,10 @@ TENON_KERNEL inline void rank_rows(SliceRows rows, int longest, std::uint8_t *ra
 
 /// The entries in each form.
 struct SliceCensus {
-  Count diagonal = 0, narrow = 0, wide = 0;
+  Count diagonal = 0, sorted = 0;
 
   TENON_ANYWHERE SliceCensus operator+(SliceCensus other) const {
-    return {diagonal + other.diagonal, narrow + other.narrow, wide + other.wide};
+    return {diagonal + other.diagonal, sorted + other.sorted};
   }
 };
 
@@ -137,7 +137,7 @@ class Slices {
     write_codes(backend, a);
     census_ = take_census(backend, a);
     if (census_.diagonal > 0) share_diagonals(backend, a);
-    a.scattered = census_.narrow + census_.wide > census_.diagonal;
+    a.scattered = census_.sorted > census_.diagonal;
   }
 
   void take_values(Backend &backend, const Layout<Scalar> &a) const {
@@ -178,11 +178,9 @@ class Slices {
 
   static SliceCensus take_census(Backend &backend, const Layout<Scalar> &a) {
     return backend.total<SliceCensus>(a.csr.rows, [=] TENON_KERNEL(Index row) {
-      const SliceForm form = a.slices[row / slice_rows].form;
+      const bool by_diagonals = a.slices[row / slice_rows].form == SliceForm::diagonals;
       const Index length = a.short_length(row);
-      return SliceCensus{form == SliceForm::diagonals ? length : 0,
-                         form == SliceForm::narrow_columns ? length : 0,
-                         form == SliceForm::wide_columns ? length : 0};
+      return by_diagonals ? SliceCensus{length, 0} : SliceCensus{0, length};
     });
   }
 

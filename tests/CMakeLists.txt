@@ -16,7 +16,7 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   product_conformance_test.cpp many_products_test.cpp async_test.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 if(TENON_HAVE_CUDA)
-  target_sources(tenon_tests PRIVATE gpu_test.cpp streams_test.cpp)
+  target_sources(tenon_tests PRIVATE gpu_test.cpp graphs_test.cpp streams_test.cpp)
   target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static)
 endif()
 
@@ -44,6 +44,7 @@ foreach(device cpu cuda)
 endforeach()
 if(TENON_HAVE_CUDA)
   add_labelled_test(Gpu.cuda cuda tenon_tests --gtest_filter=Gpu.*)
+  add_labelled_test(Graphs.cuda cuda tenon_tests --gtest_filter=Graphs.*)
   add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
 endif()
 

@@ -11,10 +11,7 @@
 namespace tenon::test {
 namespace {
 
-class Gpu : public testing::Test {
- protected:
-  void SetUp() override { require_gpu(); }
-};
+using Gpu = NeedsGpu;
 
 const Vector t{6, 12, 14};
 

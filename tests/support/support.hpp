@@ -85,6 +85,11 @@ std::string gpu_obstacle();
 /// Skips the test, or fails it under TENON_REQUIRE_GPU=1, if there is no GPU.
 void require_gpu();
 
+class NeedsGpu : public testing::Test {
+ protected:
+  void SetUp() override { require_gpu(); }
+};
+
 /// A test that runs on each device.
 class OnDevice : public testing::TestWithParam<std::string> {
  protected:

@@ -4,6 +4,7 @@
 
 #include "capi/async.hpp"
 #include "capi/guard.hpp"
+#include "core/batch.hpp"
 #include "core/device/gpu.hpp"
 #include "tenon.h"
 
@@ -101,6 +102,33 @@ int tenon_set_sum_z(tenon_system *system, int32_t count, tenon_system *const *pi
 int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors) {
   return with_system(system, [&](Entry &entry) {
     entry.system.set_null_space(count, of_one_type(Holding::scalars, vectors)[0]);
+  });
+}
+
+int tenon_set_factors(tenon_system *system, tenon_system *lower, tenon_system *upper, int flags) {
+  return guarded([&] {
+    const Turns systems(std::array{system, lower ? lower : system, upper ? upper : system});
+    const core::Devices::Scope current_gpu(systems[0].devices());
+    systems[0].set_factors(lower ? &systems[1] : nullptr, upper ? &systems[2] : nullptr, flags);
+  });
+}
+
+int tenon_precondition_arrays(tenon_system *system, const tenon_array *r, const tenon_array *z) {
+  return with_system(system, [&](Entry &entry) {
+    const auto vectors = of_one_type(Holding::scalars, r, z);
+    entry.system.precondition(vectors[0], vectors[1]);
+  });
+}
+
+int tenon_solve_batch_arrays(tenon_system *system, int64_t count, const tenon_array *diagonal,
+                             const tenon_array *values, const tenon_array *mirror_values,
+                             const tenon_array *b, const tenon_array *x, int32_t *statuses,
+                             int32_t *iterations, double *residuals) {
+  return with_system(system, [&](Entry &entry) {
+    const auto arrays = of_one_type(Holding::scalars, diagonal, values, mirror_values, b, x);
+    const auto [status, message] = entry.system.solve_batch(
+        {count, {arrays[0], arrays[1], arrays[2]}, arrays[3], arrays[4], statuses, iterations, residuals});
+    return status == TENON_OK ? status : core::set_last_error(status, message);
   });
 }
 

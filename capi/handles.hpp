@@ -14,7 +14,7 @@
 namespace tenon::capi {
 
 struct Entry {
-  Entry(const std::string &file, const std::string &name) : system(file, name) {}
+  Entry(const std::string &file, const std::string &name) : system({file, name}) {}
 
   std::mutex in_use;  // calls on one system take turns
   core::System system;

@@ -151,6 +151,17 @@ int solve_named(const char *name, const core::CallerPattern &pattern, const Arra
                                      T *x, int64_t x_leading) {                                              \
     return tenon_solve_arrays(system, count, Given(b, b_leading), Given(x, x_leading), TENON_ASYNC);         \
   }                                                                                                          \
+  int tenon_solve_batch##suffix(tenon_system *system, int32_t count, const T *values,                        \
+                                int64_t values_leading, const T *b, int64_t b_leading, T *x,                 \
+                                int64_t x_leading, int32_t *statuses, int32_t *iterations,                   \
+                                double *residuals) {                                                         \
+    return tenon_solve_batch_arrays(system, count, nullptr, Given(values, values_leading), nullptr,          \
+                                    Given(b, b_leading), Given(x, x_leading), statuses, iterations,          \
+                                    residuals);                                                              \
+  }                                                                                                          \
+  int tenon_precondition##suffix(tenon_system *system, const T *r, T *z) {                                   \
+    return tenon_precondition_arrays(system, Given(r), Given(z));                                            \
+  }                                                                                                          \
   TENON_PRODUCT_CALLS(, suffix, T, T, &, TENON_BLOCKING)                                                     \
   TENON_PRODUCT_CALLS(_async, suffix, T, const T *, , TENON_ASYNC)                                           \
   TENON_ONE_CALL_SOLVERS(letter, T, , int32_t)                                                               \

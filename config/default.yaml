@@ -17,6 +17,9 @@ solvers:
       min_iterations: 0
       max_iterations: 10000
       iterations: auto
+    reuse:
+      refresh: always
+      growth: 1.5
     null_space: none
     project_rhs: false
     dump: none

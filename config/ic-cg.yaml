@@ -1,6 +1,6 @@
-# Symmetric positive definite systems, preconditioned as by a legacy ICCG.
+# Symmetric definite systems, preconditioned as by a legacy ICCG, so that the iteration counts match.
 version: 1
 solvers:
   default:
     method: cg
-    preconditioner: ic0
+    preconditioner: {type: ic0, ordering: natural}

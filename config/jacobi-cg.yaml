@@ -1,4 +1,4 @@
-# Symmetric definite systems. On a GPU, usually the fastest.
+# Symmetric definite systems. The least memory, and no analysis to speak of.
 version: 1
 solvers:
   default:

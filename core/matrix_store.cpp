@@ -7,25 +7,25 @@ namespace {
 
 std::atomic<Count> patterns_seen = 0;
 
-void check_arrays(const CallerValues &values, const Slots &slots) {
-  if (slots.separate_diagonal && values.diagonal.data == nullptr && slots.diagonal > 0) {
+}  // namespace
+
+void CallerValues::check(const Slots &slots, Count sets) const {
+  if (slots.separate_diagonal && diagonal.data == nullptr && slots.diagonal > 0) {
     throw Error(TENON_INVALID_ARGUMENT,
                 "the pattern has a separate diagonal; give it to tenon_set_split_values");
   }
-  if (!slots.separate_diagonal && values.diagonal.data != nullptr) {
+  if (!slots.separate_diagonal && diagonal.data != nullptr) {
     throw Error(TENON_INVALID_ARGUMENT,
                 "a diagonal was given, but the pattern lacks the flag TENON_SEPARATE_DIAGONAL");
   }
-  if (!slots.mirrored && values.mirror.data != nullptr) {
+  if (!slots.mirrored && mirror.data != nullptr) {
     throw Error(TENON_INVALID_ARGUMENT,
                 "mirror values were given, but the pattern lacks the flag TENON_SYMMETRIC");
   }
-  values.diagonal.require("the diagonal", slots.diagonal);
-  values.stored.require("the value array", slots.stored);
-  if (values.mirror.data) values.mirror.require("the mirror value array", slots.stored);
+  diagonal.require("the diagonal", slots.diagonal, sets);
+  stored.require("the value array", slots.stored, sets);
+  if (mirror.data) mirror.require("the mirror value array", slots.stored, sets);
 }
-
-}  // namespace
 
 MatrixStore::MatrixStore(Device &home, MappedPattern intake)
     : home_(home),
@@ -50,7 +50,7 @@ Matrix &MatrixStore::matrix(Device &device, tenon_scalar scalar) {
 
 Matrix &MatrixStore::on(Device &device, tenon_scalar scalar) {
   Matrix &copy = matrix(device, scalar);
-  copy.follow(*original_);
+  if (original_) copy.follow(*original_);
   return copy;
 }
 
@@ -83,7 +83,7 @@ void *MatrixStore::landing(void *lent, std::size_t bytes) {
 
 bool MatrixStore::set_values(const CallerValues &values, void *lent, bool keep_if_equal) {
   const Slots &slots = map_.slots;
-  check_arrays(values, slots);
+  values.check(slots);
   const auto scalar = values.stored.scalar();
   Array room{landing(lent, landing_bytes(values)), scalar};
   bool may_overflow = false;

@@ -12,6 +12,13 @@ namespace tenon::core {
 
 struct CallerValues {
   Array diagonal, stored, mirror;  // all of one type
+
+  /// Throws unless the arrays hold that many sets of values for those slots.
+  void check(const Slots &slots, Count sets = 1) const;
+  CallerValues set(Count number) const {
+    const auto of = [&](const Array &array) { return array.data ? array.vector(number) : array; };
+    return {of(diagonal), of(stored), of(mirror)};
+  }
 };
 
 struct Term {
@@ -27,6 +34,7 @@ class MatrixStore {
   const Pattern &pattern() const { return *pattern_; }
   /// No other pattern in this process has had it.
   Count pattern_number() const { return pattern_number_; }
+  const SlotMap &map() const { return map_; }
   const Slots &slots() const { return map_.slots; }
 
   /// `other` has an equal pattern, perhaps from another layout. The values must then come again.

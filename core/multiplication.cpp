@@ -114,7 +114,9 @@ tenon_operands Multiplication::operands() const {
           beta_copy_ ? beta_copy_ : call_.beta.on_gpu.data,
           0,
           in.leading,
-          out.leading};
+          out.leading,
+          nullptr,
+          nullptr};
 }
 
 void Multiplication::apply_alone() const {

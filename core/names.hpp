@@ -33,6 +33,7 @@ constexpr const char *status_name(int status) {
     case TENON_DIVERGED: return "diverged";
     case TENON_ZERO_PIVOT: return "zero_pivot";
     case TENON_SINGULAR: return "singular";
+    case TENON_NOT_FINITE: return "not_finite";
     case TENON_INVALID_ARGUMENT: return "invalid_argument";
     case TENON_INVALID_HANDLE: return "invalid_handle";
     case TENON_INVALID_CONFIG: return "invalid_config";

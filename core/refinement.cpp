@@ -64,6 +64,7 @@ void Refinement::start() {
 }
 
 Outcome Refinement::run(Instance &method) && {
+  minimises_ = (method.flags() & TENON_MINIMISES) != 0;
   start();
   while (!met_ && correct(method)) {
     ++outcome_.refinements;
@@ -85,10 +86,13 @@ bool Refinement::correct(Instance &method) {
   const Verifier::Target target = verifier_.target(before, vectors_.x.data());
   tenon_solve_task task = task_for(target);
   call(method, task);
-  if (!take_step(task, target.scale) || met_ || outcome_.status != TENON_OK) return false;
+  if (!take_step(task, target.scale) || met_) return false;
+  // A recurrence that has stalled after real headway may do better from the true residual.
+  const bool gains = gains_on(before, outcome_.last, 2) && outcome_.refinements < most_refinements;
+  if (outcome_.status == TENON_STAGNATED && gains) fail(TENON_OK, "");
+  if (outcome_.status != TENON_OK) return false;
   const bool owes_iterations = task.iterations > 0 && task.iterations < task.min_iterations;
-  return outcome_.refinements == 0 || owes_iterations ||
-         (gains_on(before, outcome_.last, 2) && outcome_.refinements < most_refinements);
+  return outcome_.refinements == 0 || owes_iterations || gains;
 }
 
 /// In the residual or, where the rounding errors of huge rows make up all of that, in the scaled rows.
@@ -99,27 +103,21 @@ bool Refinement::gains_on(const Assessment &before, const Assessment &after, dou
 }
 
 tenon_solve_task Refinement::task_for(const Verifier::Target &target) const {
-  const Goal &goal = verifier_.goal();
   const double epsilon = epsilon_of(matrix_.scalar());
-  double aim = goal.residual * target.scale;
-  // A restart aims well below the residual that it has, or a near miss would be followed by another.
-  if (outcome_.refinements > 0) aim = std::min(aim, target.norm / 4);
-  if (target.is_hidden && !outcome_.last.passes) aim = 0;  // the goal is out of reach, so get the best x
-  return {.size = sizeof(tenon_solve_task),
-          .b = vectors_.r.data(),
-          .x = vectors_.step.data(),
-          .tolerance = std::max(aim, epsilon * target.norm),  // no run gains more digits than there are
-          .max_iterations = std::max<Count>(rule_.max_iterations - outcome_.iterations, 0),
-          .iterations = 0,
-          .norm = rule_.norm,
-          .either = goal.either ? 1 : 0,
-          .min_iterations = std::max<Count>(goal.min_iterations - outcome_.iterations, 0),
-          .max_change = goal.change * target.scale,
-          .change = -1,
-          .noise = epsilon * epsilon * target.norm,
-          .history = vectors_.recorded.data(),
-          .history_capacity = std::max<Count>(vectors_.recorded.size() - outcome_.iterations, 0),
-          .history_length = 0};
+  const bool restart = outcome_.refinements > 0;
+  tenon_solve_task task =
+      verifier_.goal().task(rule_, outcome_.iterations, restart, target.scale, target.norm, epsilon);
+  // The goal is out of reach, so get the best x.
+  if (target.is_hidden && !outcome_.last.passes) task.tolerance = epsilon * target.norm;
+  task.b = vectors_.r.data();
+  task.x = vectors_.step.data();
+  task.history = vectors_.recorded.data();
+  task.history_capacity = std::max<Count>(vectors_.recorded.size() - outcome_.iterations, 0);
+  const double normal = outcome_.last.error * (b_.norms.two * target.scale);
+  const double share =
+      outcome_.last.relative_normal > 0 ? verifier_.goal().normal / outcome_.last.relative_normal : 0;
+  task.normal_tolerance = normal * (restart ? std::min(share, 0.25) : share);
+  return task;
 }
 
 void Refinement::call(Instance &method, tenon_solve_task &task) {

@@ -63,7 +63,7 @@ class Refinement {
   Outcome outcome_;
   RightHandSide b_;
   Array guess_;
-  bool has_guess_, met_ = false;
+  bool has_guess_, met_ = false, minimises_ = false;
   Verifier verifier_;
 };
 

@@ -15,8 +15,9 @@ Outcome Refinement::conclude() {
   name_the_failure();
   if (null_space_ && outcome_.status != TENON_ACCURACY_LIMIT) blame_null_space();
   const Norms &first = outcome_.first_residual, &last = outcome_.last.residual;
-  if (outcome_.status > TENON_ACCURACY_LIMIT &&
-      (last.two > first.two || last.in(rule_.norm) > first.in(rule_.norm))) {
+  const bool owes_no_worse =
+      outcome_.status > TENON_ACCURACY_LIMIT || (outcome_.status == TENON_NOT_CONVERGED && minimises_);
+  if (owes_no_worse && (last.two > first.two || last.in(rule_.norm) > first.in(rule_.norm))) {
     if (has_guess_) take_guess();
     assess_start();
   }
@@ -50,7 +51,7 @@ void Refinement::name_the_failure() {
   // Unless it has converged once already, a method at its cap might still have done better.
   const bool was_cut_short =
       outcome_.status == TENON_NOT_CONVERGED && (last.passes || outcome_.refinements == 0);
-  if (outcome_.status > TENON_NOT_CONVERGED || was_cut_short) return;
+  if (was_cut_short || (outcome_.status > TENON_NOT_CONVERGED && outcome_.status != TENON_STAGNATED)) return;
   const bool at_rounding_level = verifier_.at_rounding_level(last);
   if (at_rounding_level && !verifier_.blown_up(last)) {
     fail(TENON_ACCURACY_LIMIT, "the tolerance is below what rounding allows for this system");

@@ -21,11 +21,11 @@ Norms SolveVectors::checked_norms(const void *vector, Count count, tenon_norm no
   throw Error(TENON_INVALID_ARGUMENT, "the norm of ", name, " overflows", advice);
 }
 
-RightHandSide SolveVectors::take_b(const Array &given, tenon_norm norm, bool writable) {
+RightHandSide SolveVectors::take_b(const Array &given, tenon_norm norm, bool writable, const char *name) {
   const bool in_place = !writable && given.type == matrix_.scalar() && matrix_.device().reaches(given.data);
   if (!in_place) matrix_.device().convert(matrix_.typed(b.data()), given, matrix_.view().rows);
   const void *const data = in_place ? given.data : b.data();
-  return {data, checked_norms(data, matrix_.view().rows, norm, "b", ""), given.scalar()};
+  return {data, checked_norms(data, matrix_.view().rows, norm, name, ""), given.scalar()};
 }
 
 bool SolveVectors::take_guess(const Array &given) {

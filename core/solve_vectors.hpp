@@ -14,7 +14,7 @@ class SolveVectors {
   // Both throw unless the vector is finite.
 
   /// Uses the caller's b where it is, if that is possible and it need not be `writable`; else `b`.
-  RightHandSide take_b(const Array &given, tenon_norm norm, bool writable);
+  RightHandSide take_b(const Array &given, tenon_norm norm, bool writable, const char *name = "b");
   /// Into `x`. Returns whether it is other than zero.
   bool take_guess(const Array &given);
 

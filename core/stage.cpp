@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "core/messages.hpp"
+
 namespace tenon::core {
 
 Stage::Stage(Matrix &matrix, const SolverSpec &spec, std::shared_ptr<const NullBasis> given_null_space,
-             Ledger &ledger)
+             GivenFactors *given_factors, Ledger &ledger)
     : matrix_(matrix),
       method_spec_(spec.method),
       product_spec_(spec.product),
+      preconditioner_spec_(spec.preconditioner),
       constant_null_space_(spec.constant_null_space),
       given_null_space_(std::move(given_null_space)),
+      given_factors_(given_factors),
       ledger_(ledger) {}
 
 /// A real matrix has only one transpose.
@@ -42,7 +46,7 @@ void Stage::set_up(Instance &instance, Ledger::Counts &counts) {
   device().runtime().synchronise();
 }
 
-Refinement Stage::refinement(const SolverSpec &spec, const Array &b, const Array &guess) {
+void Stage::prepare() {
   const Index cols = matrix_.view().cols;
   if (!vectors_) vectors_ = std::make_unique<SolveVectors>(matrix_);
   if (!null_space_ && cols > 0 && (given_null_space_ || constant_null_space_)) {
@@ -55,21 +59,45 @@ Refinement Stage::refinement(const SolverSpec &spec, const Array &b, const Array
     const PhaseScope phase(ledger_.times, Phase::setup);
     null_space_->update(vectors_->r.data());
   }
+}
+
+Refinement Stage::refinement(const SolverSpec &spec, const Array &b, const Array &guess) {
+  prepare();
   return {matrix_, *vectors_, null_space_.get(), spec, b, guess, ledger_.times};
 }
 
+Instance &Stage::method() {
+  if (!method_) {
+    const PhaseScope phase(ledger_.times, Phase::analysis);
+    if (preconditioner_spec_ && !method_spec_.find_nested("preconditioner"))
+      log(TENON_LOG_WARNING, "the method ", method_spec_.type, " does not use the preconditioner");
+    method_ = std::make_unique<Instance>(*this, method_spec_, "method", regular_matrix());
+    ++ledger_.method.analyses;
+    device().runtime().trim();
+  }
+  return *method_;
+}
+
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
+  Outcome outcome = attempt(spec, b, guess);
+  if (wear_.age() > 0 && outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) {
+    log(TENON_LOG_INFO, spec.name, ": refreshing a stale preconditioner, after ", outcome.message);
+    ++ledger_.stale_retries;
+    expire_preconditioner();
+    outcome = attempt(spec, b, guess);
+  }
+  wear_.note_solve(outcome.iterations);
+  return outcome;
+}
+
+Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Array &guess) {
   Refinement solving = refinement(spec, b, guess);
   if (matrix_.view().cols == 0) return std::move(solving).keep_start(TENON_OK, "");  // no plugin need care
   try {
-    if (!method_) {
-      const PhaseScope phase(ledger_.times, Phase::analysis);
-      method_ = std::make_unique<Instance>(*this, method_spec_, "method",
-                                           null_space_ ? null_space_->regular() : matrix_.view());
-      ++ledger_.method.analyses;
-      device().runtime().trim();
-    }
-    set_up(*method_, ledger_.method);
+    Instance &solver = method();
+    if (!spec.ignores_preconditioner()) set_up_preconditioner(spec.reuse);
+    Ledger::Counts uncounted;
+    set_up(solver, wear_.age() > 0 ? uncounted : ledger_.method);
   } catch (const Error &error) {
     if (error.status() < 0) throw;
     return std::move(solving).keep_start(error.status(), error.what());
@@ -109,6 +137,11 @@ void *Stage::room(Room room, Count scalars) {
 void Stage::add_to(Report &report) const {
   unsigned flags = method_ ? method_->flags() : unsigned{TENON_REPEATABLE};
   if (method_) method_->add_to(report);
+  if (preconditioner_) {
+    preconditioner_->add_to(report);
+    flags &= preconditioner_->flags();
+  }
+  report.set("preconditioner_age", wear_.age());
   for (const auto &product : products_) {
     if (!product) continue;
     product->add_to(report);

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "core/given_factors.hpp"
 #include "core/refinement.hpp"
 
 namespace tenon::core {
@@ -15,21 +16,22 @@ struct Ledger {
   struct Counts {
     Count analyses = 0, setups = 0;
   };
-  Counts method;
+  Counts method, preconditioner;  // a set-up that keeps the preconditioner is not counted
+  Count stale_retries = 0;
   std::array<Counts, 3> products;  // by tenon_operation
   PhaseTimes times;
 };
 
 class Stage final : public Surroundings {
  public:
-  /// `given_null_space` may be null.
+  /// `given_null_space` and `given_factors` may be null.
   Stage(Matrix &matrix, const SolverSpec &spec, std::shared_ptr<const NullBasis> given_null_space,
-        Ledger &ledger);
+        GivenFactors *given_factors, Ledger &ledger);
 
   /// Whether its analyses are those that `spec` would lead to.
   bool serves(const SolverSpec &spec) const {
     return spec.method == method_spec_ && spec.product == product_spec_ &&
-           spec.constant_null_space == constant_null_space_;
+           spec.preconditioner == preconditioner_spec_ && spec.constant_null_space == constant_null_space_;
   }
   /// The plain product, if it has been made.
   Instance *lender() const { return products_[TENON_NO_TRANSPOSE].get(); }
@@ -42,6 +44,11 @@ class Stage final : public Surroundings {
   Outcome solve(const SolverSpec &spec, const Array &b, const Array &guess);
   const std::vector<double> &history() const { return vectors_->history; }
   void deliver(const Array &x);
+
+  /// As tenon_precondition.
+  void precondition(const SolverSpec &spec, const Array &r, const Array &z);
+  /// Analysed, which needs no values.
+  Instance &method();
 
   /// Analysed, and set up with the present values.
   Instance &ready_product(tenon_operation operation);
@@ -61,23 +68,35 @@ class Stage final : public Surroundings {
   tenon_scalar scalar() const override { return matrix_.scalar(); }
   Count values_version() const override { return matrix_.version(); }
   Instance &product(tenon_operation operation) override;
+  Instance *preconditioner(const ComponentSpec &spec, const tenon_matrix &matrix) override;
+  const tenon_factors &factors() override;
 
  private:
   tenon_operation distinct(tenon_operation operation) const;
   Refinement refinement(const SolverSpec &spec, const Array &b, const Array &guess);
+  void prepare();
+  const tenon_matrix &regular_matrix() const { return null_space_ ? null_space_->regular() : matrix_.view(); }
+  Outcome attempt(const SolverSpec &spec, const Array &b, const Array &guess);
+  void set_up_preconditioner(const ReusePolicy &policy);
+  void expire_preconditioner();
   void set_up(Instance &instance, Ledger::Counts &counts);
 
   Matrix &matrix_;
   ComponentSpec method_spec_, product_spec_;
+  std::optional<ComponentSpec> preconditioner_spec_;
   bool constant_null_space_;
   std::shared_ptr<const NullBasis> given_null_space_;
+  GivenFactors *given_factors_;
+  tenon_factors factors_{};
+  Count factors_version_ = 0;  // of those that are in use, if any are
   Ledger &ledger_;
   std::unique_ptr<SolveVectors> vectors_;
   std::unique_ptr<NullSpace> null_space_;
   std::array<std::vector<Buffer<std::byte>>, 4> rooms_;
   std::set<tenon_operation> kept_ready_;
   std::array<std::unique_ptr<Instance>, 3> products_;  // by tenon_operation
-  std::unique_ptr<Instance> method_;
+  std::unique_ptr<Instance> preconditioner_, method_;
+  Wear wear_;
 };
 
 }  // namespace tenon::core

@@ -45,4 +45,21 @@ Goal Goal::of(const StoppingRule &rule, double b_norm, double first_residual) {
           .normal = must_pass_others ? -1 : std::max(of_b, rule.reduction)};
 }
 
+tenon_solve_task Goal::task(const StoppingRule &rule, Count iterations, bool restart, double scale,
+                            double norm, double epsilon) const {
+  // A restart aims well below the residual that it has, or a near miss would be followed by another.
+  const double aim = restart ? std::min(residual * scale, norm / 4) : residual * scale;
+  tenon_solve_task task{};
+  task.size = sizeof task;
+  task.tolerance = std::max(aim, epsilon * norm);  // no run gains more digits than there are
+  task.max_iterations = std::max<Count>(rule.max_iterations - iterations, 0);
+  task.norm = rule.norm;
+  task.either = either ? 1 : 0;
+  task.min_iterations = std::max<Count>(min_iterations - iterations, 0);
+  task.max_change = change * scale;
+  task.change = -1;
+  task.noise = epsilon * epsilon * norm;
+  return task;
+}
+
 }  // namespace tenon::core

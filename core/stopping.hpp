@@ -38,6 +38,11 @@ struct Goal {
   /// The rule is resolved, and the norms are in its norm.
   static Goal of(const StoppingRule &rule, double b_norm, double first_residual);
 
+  /// For a correction after so many iterations, to a residual that has been multiplied by `scale` and then
+  /// has this norm. It lacks its vectors. A `restart` follows a correction that fell short.
+  tenon_solve_task task(const StoppingRule &rule, Count iterations, bool restart, double scale, double norm,
+                        double epsilon) const;
+
   bool met(bool by_residual, double last_change, Count iterations) const {
     const bool by_change = last_change <= change;
     return iterations >= min_iterations && (either ? by_residual || by_change : by_residual && by_change);

@@ -1,11 +1,14 @@
 // A system's options and stages.
 #include "core/system.hpp"
 
+#include "core/batch.hpp"
 #include "core/messages.hpp"
 #include "core/names.hpp"
 #include "core/placement.hpp"
 
 namespace tenon::core {
+
+System::System(Configuration configuration) : configuration_(std::move(configuration)) {}
 
 System::~System() {
   kit::status_of([&] { stream_.close(); }, set_plugin_failure);
@@ -24,6 +27,7 @@ Device &System::home_for(const SolverSpec &spec) {
 void System::drop_stages() noexcept {
   ready_.reset();
   stages_.clear();
+  batch_.reset();
   answer_.reset();
 }
 
@@ -40,6 +44,7 @@ void System::set_option(const std::string &key, const std::string &value) {
       matrix_ = std::move(moved);
     }
   }
+  if (batch_) batch_->set_option(key, value);
   std::erase_if(stages_, [&](const auto &entry) {
     const auto &[position, scalar] = entry.first;
     Stage &stage = *entry.second;
@@ -74,10 +79,9 @@ Stage &System::stage(StageKey key) {
     return *known->second;
   }
   const SolverSpec &spec = configuration_.chain()[position];
-  if (spec.ignores_preconditioner)
-    log(TENON_LOG_WARNING, spec.name, ": the method ", spec.method.type, " does not use the preconditioner");
   Matrix &matrix = matrix_->on(devices_[place(spec, scalar).device], scalar);
-  return *stages_.emplace(key, std::make_unique<Stage>(matrix, spec, null_space_, ledger_)).first->second;
+  return *stages_.emplace(key, std::make_unique<Stage>(matrix, spec, null_space_, factors_.get(), ledger_))
+              .first->second;
 }
 
 }  // namespace tenon::core

@@ -18,6 +18,15 @@
 
 namespace tenon::core {
 
+class Batch;
+struct BatchCall;
+
+/// x, unless it may be unset. The head of the chain decides for its fallbacks too, so that they share one
+/// goal.
+inline Array guess_in(const Array &x, const Array &b, const SolverSpec &head) {
+  return x.data == b.data || head.from_zero || head.direct ? Array{} : x;
+}
+
 class System {
  public:
   struct Piece {
@@ -35,7 +44,7 @@ class System {
     ProductVectors vectors;
   };
 
-  System(const std::string &file, const std::string &name) : configuration_(file, name) {}
+  explicit System(Configuration configuration);
   ~System();
 
   // system.cpp
@@ -55,11 +64,15 @@ class System {
   void set_values(const CallerValues &values, bool repeats = false);
   void set_sum(std::span<const Piece> pieces, bool complex_scales);
   void set_null_space(Count count, const Array &vectors);
+  void set_factors(const System *lower, const System *upper, int flags);
 
   // system_solve.cpp
   /// Returns a status of zero or more, which message() explains.
   int solve(Count count, const Array &b, const Array &x);
   Job solve_later(Count count, const Array &b, const Array &x);
+  void precondition(const Array &r, const Array &z);
+  /// Returns a status of zero or more, and its message.
+  std::pair<int, const char *> solve_batch(const BatchCall &call);
 
   // system_report.cpp
   const char *message() const { return answer_ ? answer_->outcome.message.c_str() : ""; }
@@ -69,6 +82,8 @@ class System {
   std::optional<Count> size(std::string_view key) const;
 
  private:
+  friend class Batch;
+
   /// A position in the chain, and the type that it works in.
   using StageKey = std::pair<std::size_t, tenon_scalar>;
 
@@ -102,6 +117,7 @@ class System {
   static bool enqueue(const ProductCall &call, std::span<const Product> products);
   static void multiply_each_now(const ProductCall &call, std::span<const Product> products);
 
+  void check_vectors(Count count, const Array &b, const Array &x) const;
   void check_solve(Count count, const Array &b, const Array &x) const;
   int solve_now(Count count, const Array &b, const Array &x);
   void check_columns(Count count, const Array &b, const Array &x);
@@ -120,7 +136,9 @@ class System {
   std::optional<PatternCopy> last_pattern_;  // once the caller has set one twice
   std::vector<Count> summed_patterns_;       // the numbers of the pieces' patterns, if the matrix is a sum
   std::shared_ptr<const NullBasis> null_space_;
+  std::unique_ptr<GivenFactors> factors_;
   std::map<StageKey, std::unique_ptr<Stage>> stages_;
+  std::unique_ptr<Batch> batch_;
 
   // The last product, and its vectors' type, until the matrix or an option changes. In a call with many small
   // systems, finding each afresh would cost more than the products do.

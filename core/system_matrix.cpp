@@ -1,6 +1,7 @@
-// How a system takes its pattern, its values and its null space.
+// How a system takes its pattern, its values, its null space and the caller's factors.
 #include <algorithm>
 
+#include "core/batch.hpp"
 #include "core/system.hpp"
 
 namespace tenon::core {
@@ -13,6 +14,7 @@ void System::take_pattern(std::unique_ptr<MatrixStore> fresh) {
   Device &device = fresh->home();
   if (matrix_ && device.intake().equal(matrix_->pattern(), fresh->pattern())) {
     matrix_->take_slots_of(std::move(*fresh));
+    batch_.reset();
   } else {
     drop_stages();
     matrix_ = std::move(fresh);
@@ -144,6 +146,31 @@ void System::set_null_space(Count count, const Array &vectors) {
                            : std::make_shared<NullBasis>(std::move(given), static_cast<Index>(count),
                                                          matrix_->pattern().first_index);
   drop_stages();
+}
+
+void System::set_factors(const System *lower, const System *upper, int flags) {
+  const auto matrix_of = [](const System *factor, const char *name) -> const MatrixStore * {
+    if (factor && !(factor->matrix_ && factor->matrix_->has_values()))
+      throw Error(TENON_OUT_OF_ORDER, "the ", name, " factor has no values yet");
+    return factor ? factor->matrix_.get() : nullptr;
+  };
+  const GivenFactors::Sources sources{matrix_of(lower, "lower"), matrix_of(upper, "upper")};
+  GivenFactors::check(sources, flags);
+  require_pattern();
+  for (const MatrixStore *source : sources) {
+    if (source) GivenFactors::check_size(source->pattern(), matrix_->pattern());
+  }
+
+  stream_.wait_for({});
+  batch_.reset();
+  if (factors_ && factors_->have_form(sources, flags)) {
+    factors_->take_values(sources);
+  } else {
+    auto fresh = std::make_unique<GivenFactors>(matrix_->home(), sources, flags);
+    drop_stages();
+    factors_ = std::move(fresh);
+  }
+  devices_.synchronise();
 }
 
 }  // namespace tenon::core

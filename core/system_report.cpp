@@ -1,6 +1,7 @@
 // The report of a system; docs/report.md explains each key.
 #include <algorithm>
 
+#include "core/batch.hpp"
 #include "core/names.hpp"
 #include "core/placement.hpp"
 #include "core/system.hpp"
@@ -16,6 +17,7 @@ void add_choices(Report &report, const SolverSpec &spec, const Placement &placem
   report.set("device_name", "");
   report.set("method", spec.method.type);
   report.set("preconditioner", preconditioner ? preconditioner->type : "none");
+  report.set("preconditioner_age", Count{0});
   report.set("product", spec.product.type);
   report.set("repeatable", Count{1});
 }
@@ -40,12 +42,16 @@ void add_outcome(Report &report, const Outcome &outcome, bool has_solved, Count 
   report.set("rhs_inconsistency", outcome.inconsistency);
 }
 
-// The method and the products each need their own analysis and set-up. The count is that of the busiest.
+// The method, the preconditioner and the products each need their own analysis and set-up. The count is that
+// of the busiest.
 void add_ledger(Report &report, const Ledger &ledger) {
   Ledger::Counts most = ledger.method;
-  for (const Ledger::Counts &product : ledger.products) {
-    most = {std::max(most.analyses, product.analyses), std::max(most.setups, product.setups)};
-  }
+  const auto include = [&](const Ledger::Counts &other) {
+    most = {std::max(most.analyses, other.analyses), std::max(most.setups, other.setups)};
+  };
+  include(ledger.preconditioner);
+  std::ranges::for_each(ledger.products, include);
+  report.set("stale_retries", ledger.stale_retries);
   report.set("analyses", most.analyses);
   report.set("setups", most.setups);
   for (std::size_t i = 0; i < phase_names.size(); ++i) {
@@ -98,7 +104,12 @@ Report System::report_of(const Answer *given) const {
   report.set("attempts", answer.attempts);
   add_ledger(report, ledger_);
 
-  const MemoryUse memory = devices_.memory_use();
+  const Batch::Tally batch = batch_ ? batch_->tally() : Batch::Tally{};
+  report.set("batch_size", batch.size);
+  report.set("batch_failures", batch.failures);
+  report.set("batch_in_turn", batch.in_turn);
+
+  const MemoryUse memory = devices_.memory_use() + (batch_ ? batch_->memory_use() : MemoryUse{});
   report.set("memory_bytes", memory.bytes);
   report.set("peak_memory_bytes", memory.peak_bytes);
   report.set("allocations", memory.allocations);

@@ -1,4 +1,5 @@
 // A system's solves: each right-hand side, down the fallback chain.
+#include "core/batch.hpp"
 #include "core/dump.hpp"
 #include "core/json.hpp"
 #include "core/messages.hpp"
@@ -6,25 +7,47 @@
 #include "core/system.hpp"
 
 namespace tenon::core {
-namespace {
 
-/// x, unless it may be unset. The head of the chain decides for its fallbacks too, so that they share one
-/// goal.
-Array guess_in(const Array &x, const Array &b, const SolverSpec &head) {
-  return x.data == b.data || head.from_zero || head.direct ? Array{} : x;
-}
-
-}  // namespace
-
-void System::check_solve(Count count, const Array &b, const Array &x) const {
-  require_values();
+void System::check_vectors(Count count, const Array &b, const Array &x) const {
   if (count < 0 || count > kit::max_index)
     throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", count, " right-hand sides");
   b.require("b", matrix_->pattern().rows, count);
   x.require("x", matrix_->pattern().cols, count);
-  working_type(b);
   if (count > 1 && x.data == b.data && x.leading != b.leading)
     throw Error(TENON_INVALID_ARGUMENT, "x is b, but their leading dimensions differ");
+}
+
+void System::check_solve(Count count, const Array &b, const Array &x) const {
+  require_values();
+  check_vectors(count, b, x);
+  working_type(b);
+}
+
+void System::precondition(const Array &r, const Array &z) {
+  require_values();
+  r.require("r", matrix_->pattern().rows);
+  z.require("z", matrix_->pattern().cols);
+  stream_.wait_for({{r.data, z.data}});
+  for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve}) ledger_.times[phase] = 0;
+  stage({0, working_type(r)}).precondition(configuration_.chain()[0], r, z);
+  devices_.synchronise();
+}
+
+std::pair<int, const char *> System::solve_batch(const BatchCall &call) {
+  require_pattern();
+  if (!summed_patterns_.empty())
+    throw Error(TENON_OUT_OF_ORDER, "the matrix is a sum, and a batch needs a pattern of its own");
+  check_vectors(call.count, call.b, call.x);
+  const CallerValues &values = call.values;
+  if (call.count > 0) values.check(matrix_->slots(), call.count);
+  stream_.wait_for({{values.diagonal.data, values.stored.data, values.mirror.data, call.b.data, call.x.data,
+                     call.statuses, call.iterations, call.residuals}});
+  devices_.synchronise();  // the batch has a stream of its own
+  ledger_.times[Phase::solve] = 0;
+  const PhaseScope phase(ledger_.times, Phase::solve);
+  if (!batch_) batch_ = std::make_unique<Batch>(*this);
+  const int status = batch_->solve(call);
+  return {status, batch_->message()};
 }
 
 int System::solve(Count count, const Array &b, const Array &x) {

@@ -15,6 +15,14 @@ constexpr double blow_up_share(int type) { return is_single(type) ? 0.1 : 1e-3; 
 
 }  // namespace
 
+double rounding_doubt(tenon_norm norm, Index rows, double magnitude) {
+  return rounding_share(TENON_SCALAR_DOUBLE) * magnitude * (norm == TENON_NORM_1 ? std::sqrt(rows) : 1);
+}
+
+bool rounding_rivals(double b, double magnitude, int type) {
+  return epsilon_of(type) / blow_up_share(type) * magnitude > b;
+}
+
 Verifier::Verifier(Matrix &matrix, const StoppingRule &rule, const RightHandSide &b, bool singular, void *r,
                    void *normal)
     : matrix_(matrix),
@@ -73,8 +81,7 @@ void Verifier::judge(Assessment &found, const void *x) {
   if (!found.finite) return;
   test(found, x ? r_ : b_.data);
   // A huge x can cancel b by rounding alone. Where rounding could have decided, look again more closely.
-  const double spread = rule_.norm == TENON_NORM_1 ? std::sqrt(matrix_.view().rows) : 1;
-  const double doubt = rounding_share(TENON_SCALAR_DOUBLE) * found.magnitude * spread;
+  const double doubt = rounding_doubt(rule_.norm, matrix_.view().rows, found.magnitude);
   if (x && ((found.passes && found.residual.in(rule_.norm) + doubt > goal_.residual) ||
             rounding_rivals_b(found))) {
     found.residual = arithmetic_.accurate_residual(matrix_.view(), b_.data, x, r_);
@@ -121,9 +128,8 @@ bool Verifier::at_rounding_level(const Assessment &assessment) const {
 }
 
 bool Verifier::rounding_rivals_b(const Assessment &assessment) const {
-  const double share = epsilon_of(coarsest_) / blow_up_share(coarsest_);
-  return share * assessment.magnitude > b_.norms.two &&
-         share * assessment.scaled.magnitude > assessment.scaled.b;
+  return rounding_rivals(b_.norms.two, assessment.magnitude, coarsest_) &&
+         rounding_rivals(assessment.scaled.b, assessment.scaled.magnitude, coarsest_);
 }
 
 bool Verifier::blew_up(const Assessment &assessment) const {

@@ -23,6 +23,11 @@ struct RightHandSide {
   tenon_scalar callers_type;  // and that of x, which may be coarser than the matrix's
 };
 
+/// How far a residual's norm may be from the true one by rounding alone, given ‖|b| + |A||x|‖₂.
+double rounding_doubt(tenon_norm norm, Index rows, double magnitude);
+/// Whether x is so large that rounding in Ax, in that type, rivals b.
+bool rounding_rivals(double b, double magnitude, int type);
+
 class Verifier {
  public:
   /// `r` has room for a column of the matrix; `normal`, if the matrix is tall, for a row.

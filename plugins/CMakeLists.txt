@@ -4,8 +4,9 @@ target_include_directories(tenon_kit INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PRO
 target_compile_definitions(tenon_kit INTERFACE DISABLE_CUSPARSE_DEPRECATED DISABLE_CUSOLVER_DEPRECATED)
 
 tenon_add_plugin(spmv DEVICES cpu cuda SOURCES product.cpp)
-tenon_add_plugin(krylov DEVICES cpu cuda SOURCES cg.cpp identity.cpp jacobi.cpp)
-tenon_add_plugin(ilu DEVICES cpu SOURCES ic0.cpp ilu0.cpp)
+tenon_add_plugin(krylov DEVICES cpu cuda
+                 SOURCES bicgstab.cpp cg.cpp gmres.cpp identity.cpp jacobi.cpp lsqr.cpp minres.cpp richardson.cpp)
+tenon_add_plugin(ilu DEVICES cpu cuda SOURCES block_jacobi.cpp given.cpp graph.cpp incomplete.cpp schedule.cpp)
 tenon_add_plugin(cusparse DEVICES cuda SOURCES incomplete.cpp product.cpp LIBRARIES CUDA::cusparse)
 tenon_add_plugin(qr DEVICES cuda SOURCES cusolver.cpp HOST_SOURCES host_pattern.cpp
                  LIBRARIES CUDA::cusolver CUDA::cusparse)

@@ -64,6 +64,7 @@ enum tenon_status {
   TENON_DIVERGED = 5,   /* The residual grew without bound. */
   TENON_ZERO_PIVOT = 6, /* The preconditioner does not exist for these values. */
   TENON_SINGULAR = 7,   /* The matrix is singular or its columns dependent, or b is inconsistent. */
+  TENON_NOT_FINITE = 8, /* NaN or Inf arose in the method, or was given for one system of a batch. */
 
   /* Negative: the call did nothing. */
   TENON_INVALID_ARGUMENT = -1, /* A null pointer, an index out of range, a NaN, an unknown flag. */
@@ -97,7 +98,7 @@ TENON_API int tenon_named(tenon_system **system, const char *name);
 TENON_API int tenon_destroy(tenon_system *system);
 
 /* Overrides one YAML key of this system, at any time: ("stop.rtol", "1e-10"), ("preconditioner", "ilu0").
- * A value may be a YAML list or map in flow style. A change under `stop` or of `start` keeps the analysis
+ * A value may be a YAML list or map in flow style. A change of `stop`, `start` or `reuse` keeps the analysis
  * and the set-up; any other keeps the pattern and the values. */
 TENON_API int tenon_set_option(tenon_system *system, const char *key, const char *value);
 
@@ -201,6 +202,26 @@ TENON_API int tenon_set_null_space_c(tenon_system *system, int32_t count, const 
 TENON_API int tenon_set_null_space_z(tenon_system *system, int32_t count, const tenon_complex_double *vectors,
                                      int64_t leading);
 
+/* How the caller's factors make up M, to be combined with |. Without a flag, M = LU as they are stored. */
+enum tenon_factor_flag {
+  /* That factor has ones on its diagonal, whatever is stored there. With both flags and both factors, M =
+   * LDU, where D is the diagonal that is stored with L. */
+  TENON_UNIT_LOWER = 1,
+  TENON_UNIT_UPPER = 2,
+  /* Both have the diagonal D that is stored with L, and M = L inverse(D) U. */
+  TENON_SHARED_DIAGONAL = 4,
+  /* The stored diagonals are the reciprocals of the true ones. */
+  TENON_INVERTED_DIAGONAL = 8,
+  /* The factor that is null is the conjugate transpose of the other, and has a unit diagonal if that has. */
+  TENON_MIRRORED_FACTOR = 16
+};
+
+/* Copies the factors for `preconditioner: factors`. L is the lower triangle of the present matrix of `lower`,
+ * and U the upper one of `upper`: systems of this one's size, in any layout and type and on any device. They
+ * may be one system, or this one; a null one is the identity. Call it again for new values: the analysis is
+ * kept while the patterns and the flags are. */
+TENON_API int tenon_set_factors(tenon_system *system, tenon_system *lower, tenon_system *upper, int flags);
+
 /* ---- Solving and multiplying ------------------------------------------------------------------------ */
 
 /* The vectors need not have the type of the values, but must be complex if those are. The work is done in the
@@ -224,6 +245,37 @@ TENON_API int tenon_solve_many_c(tenon_system *system, int32_t count, const teno
                                  int64_t b_leading, tenon_complex_float *x, int64_t x_leading);
 TENON_API int tenon_solve_many_z(tenon_system *system, int32_t count, const tenon_complex_double *b,
                                  int64_t b_leading, tenon_complex_double *x, int64_t x_leading);
+
+/* Solves `count` systems that have this one's pattern and options. Number j has its values, as for
+ * tenon_set_values, at values[j * values_leading], and its vectors as in tenon_solve_many. The system's own
+ * values are neither needed nor changed. Each has its own status, iterations and relative residual, in arrays
+ * that may be null; the call returns the first nonzero one. NaN or Inf in one's input gives it
+ * TENON_NOT_FINITE, and leaves its x alone. */
+TENON_API int tenon_solve_batch(tenon_system *system, int32_t count, const double *values,
+                                int64_t values_leading, const double *b, int64_t b_leading, double *x,
+                                int64_t x_leading, int32_t *statuses, int32_t *iterations, double *residuals);
+TENON_API int tenon_solve_batch_s(tenon_system *system, int32_t count, const float *values,
+                                  int64_t values_leading, const float *b, int64_t b_leading, float *x,
+                                  int64_t x_leading, int32_t *statuses, int32_t *iterations,
+                                  double *residuals);
+TENON_API int tenon_solve_batch_c(tenon_system *system, int32_t count, const tenon_complex_float *values,
+                                  int64_t values_leading, const tenon_complex_float *b, int64_t b_leading,
+                                  tenon_complex_float *x, int64_t x_leading, int32_t *statuses,
+                                  int32_t *iterations, double *residuals);
+TENON_API int tenon_solve_batch_z(tenon_system *system, int32_t count, const tenon_complex_double *values,
+                                  int64_t values_leading, const tenon_complex_double *b, int64_t b_leading,
+                                  tenon_complex_double *x, int64_t x_leading, int32_t *statuses,
+                                  int32_t *iterations, double *residuals);
+
+/* z = inverse(M) * r for the system's `preconditioner`, for a caller with its own loop. r may be z. NaN and
+ * Inf in r are refused. After TENON_ZERO_PIVOT, or TENON_NOT_FINITE for a result that overflows, z is
+ * untouched. */
+TENON_API int tenon_precondition(tenon_system *system, const double *r, double *z);
+TENON_API int tenon_precondition_s(tenon_system *system, const float *r, float *z);
+TENON_API int tenon_precondition_c(tenon_system *system, const tenon_complex_float *r,
+                                   tenon_complex_float *z);
+TENON_API int tenon_precondition_z(tenon_system *system, const tenon_complex_double *r,
+                                   tenon_complex_double *z);
 
 enum tenon_operation { TENON_NO_TRANSPOSE = 0, TENON_TRANSPOSE = 1, TENON_CONJUGATE_TRANSPOSE = 2 };
 
@@ -524,6 +576,12 @@ TENON_API int tenon_set_value_arrays(tenon_system *system, const tenon_array *di
 TENON_API int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors);
 TENON_API int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b,
                                  const tenon_array *x, int timing);
+/* The values of each system may be split as for tenon_set_split_values. */
+TENON_API int tenon_solve_batch_arrays(tenon_system *system, int64_t count, const tenon_array *diagonal,
+                                       const tenon_array *values, const tenon_array *mirror_values,
+                                       const tenon_array *b, const tenon_array *x, int32_t *statuses,
+                                       int32_t *iterations, double *residuals);
+TENON_API int tenon_precondition_arrays(tenon_system *system, const tenon_array *r, const tenon_array *z);
 TENON_API int tenon_multiply_arrays(tenon_system *system, int operation, int64_t count, const void *alpha,
                                     const tenon_array *x, const void *beta, const tenon_array *y, int timing);
 TENON_API int tenon_multiply_each_arrays(int64_t count, tenon_system *const *systems, int operation,

@@ -52,6 +52,22 @@ typedef struct tenon_matrix {
   const void *null_vectors;
 } tenon_matrix;
 
+/* The caller's own factors, as given to tenon_set_factors. A null one is the identity, and a mirrored one is
+ * given like any other. Only its own triangle of each counts, and the diagonal. */
+typedef struct tenon_factors {
+  size_t size;
+  const tenon_matrix *lower, *upper;
+  int flags; /* tenon_factor_flag */
+} tenon_factors;
+
+/* A CUDA graph that is being built as a chain of kernels. */
+typedef struct tenon_recording {
+  size_t size;
+  void *graph;     /* cudaGraph_t */
+  void *last_node; /* cudaGraphNode_t, or null. Add each kernel after it, and make that the last. */
+  int64_t kernels; /* Count them. */
+} tenon_recording;
+
 /* A product computes out = alpha * A * in + beta * out, and never reads `out` when beta is 0.
  * A preconditioner computes out = inverse(M) * in, and is given no alpha or beta.
  * The vectors are in the device's memory, do not overlap, and are aligned to their elements only. */
@@ -66,6 +82,10 @@ typedef struct tenon_operands {
   /* Only with TENON_MANY_VECTORS: that many vectors follow the first, at these distances in elements. */
   int32_t more_vectors;
   int64_t in_leading, out_leading;
+  /* Only with TENON_RECORDABLE; either may be null. Work that finds the flag set, in the device's memory, may
+   * be left undone. With a recording, the work is added to that in place of the stream. */
+  const int *stop_flag;
+  tenon_recording *recording;
 } tenon_operands;
 
 /* Solve Ax = b, starting from zero. The host takes care of the caller's guess by asking for a correction
@@ -92,7 +112,18 @@ typedef struct tenon_solve_task {
   double *history;
   int64_t history_capacity;
   int64_t history_length;
+  /* For a tall matrix the first test also passes if the 2-norm of A^H (b - Ax) is at most this. */
+  double normal_tolerance;
 } tenon_solve_task;
+
+/* Systems with the analysed pattern and values of their own. The arrays are in the device's memory. */
+typedef struct tenon_batch {
+  size_t size;
+  int32_t count;
+  const void *values;      /* The entries of each system in turn. They may hold NaN. */
+  tenon_solve_task *tasks; /* As far apart as the first one's size says. Skip those whose b is null. */
+  int *statuses;           /* Out: what `solve` would have returned for each task. */
+} tenon_batch;
 
 /* ---- What the host offers --------------------------------------------------------------------------- */
 
@@ -106,6 +137,16 @@ typedef struct tenon_library {
   int (*create)(void **handle);
   void (*destroy)(void *handle);
 } tenon_library;
+
+/* A part of an analysis that follows from a pattern and `key` alone, and that is never written afterwards. */
+typedef struct tenon_shared {
+  size_t size;
+  const char *key; /* Names the plugin, the format and each option that matters. */
+  /* The context serves for memory and work, but has no options or report. It lasts until `destroy`. */
+  int (*build)(tenon_context *context, void *argument, void **analysis);
+  void (*destroy)(void *analysis);
+  void *argument;
+} tenon_shared;
 
 typedef struct tenon_host {
   size_t size;
@@ -148,12 +189,12 @@ typedef struct tenon_host {
   int (*product)(tenon_context *context, int operation, tenon_context **product);
 
   /* The steps of a nested component or a product. Call `setup` from your own; the host skips it where
-   * there is nothing to do. */
+   * there is nothing to do, or where the reuse policy keeps a preconditioner for new values. */
   int (*setup)(tenon_context *other);
   int (*apply)(tenon_context *other, const tenon_operands *operands);
   int (*solve)(tenon_context *other, tenon_solve_task *task);
   const void *(*view)(tenon_context *other, const char *name);
-  /* Its tenon_component_flag bits; capturable and repeatable only if all that it uses is too. */
+  /* Its tenon_component_flag bits; capturable, recordable and repeatable only if all that it uses is too. */
   unsigned (*flags)(tenon_context *other);
 
   /* Calls work(argument) while no other thread is in such a call, and then puts the process's signal handlers
@@ -165,6 +206,14 @@ typedef struct tenon_host {
    * is not followed by the second, if another thread is in a step that may wait so. */
   int (*begin_capture)(void);
   void (*end_capture)(void);
+
+  /* That part for this matrix's pattern: another system's on the same device, or else a new one. It lasts as
+   * long as the component, and must not point into the matrix. */
+  int (*share)(tenon_context *context, const tenon_matrix *matrix, const tenon_shared *part,
+               const void **analysis);
+  /* For a preconditioner's analysis; it fails if the caller has given none. Their arrays are as the matrix's,
+   * and `setup` is then called for new factors, not for new values. */
+  int (*factors)(tenon_context *context, const tenon_factors **factors);
 } tenon_host;
 
 /* ---- What a plugin offers --------------------------------------------------------------------------- */
@@ -197,7 +246,11 @@ enum tenon_component_flag {
   /* It takes matrices with more rows than columns. Products take every shape. */
   TENON_LEAST_SQUARES = 8,
   /* A product that takes several vectors in one `apply`. Without it the host gives them in turn. */
-  TENON_MANY_VECTORS = 16
+  TENON_MANY_VECTORS = 16,
+  /* `apply` heeds the recording in its operands, and the graph stays right after later set-ups. */
+  TENON_RECORDABLE = 32,
+  /* A solver that minimises the residual. At its cap the host keeps the guess, if that was better. */
+  TENON_MINIMISES = 64
 };
 
 typedef struct tenon_component {
@@ -231,6 +284,9 @@ typedef struct tenon_component {
   /* Optional, for products. As `apply` on each of `count` states, but all on the first one's stream. Each is
    * given one vector, and all the same alpha and beta. */
   int (*apply_each)(size_t count, void *const *states, const tenon_operands *const *operands);
+  /* Optional, for iterative solvers; it needs no `setup`. After TENON_UNSUPPORTED, or without it, the host
+   * solves the systems in turn. */
+  int (*solve_batch)(void *state, const tenon_batch *batch);
 } tenon_component;
 
 typedef struct tenon_plugin {

@@ -28,6 +28,12 @@ struct Subject : Csr {
 Timing time_cg(const Subject &a, const Rig &rig);
 Timing time_qr_step(const Subject &a, const Rig &rig);
 Timing time_overlap(const Subject &a, const Rig &rig);
+Timing time_many_solves(const Subject &a, const Rig &rig);
+
+// ilu_cases.cpp
+Timing time_ilu_analysis(const Subject &a, const Rig &rig);
+Timing time_ilu_exact(const Subject &a, const Rig &rig);
+Timing time_ilu_cg(const Subject &a, const Rig &rig);
 
 // intake_cases.cpp
 Timing time_upload(const Subject &a, const Rig &rig);

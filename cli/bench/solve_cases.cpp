@@ -1,69 +1,10 @@
-// The cases that solve.
+// The cases that solve with Jacobi-CG or QR.
 #include <deque>
+#include <numeric>
 
-#include "bench/cases.hpp"
+#include "bench/workbench.hpp"
 
 namespace tenon::cli {
-namespace {
-
-constexpr double rtol = 1e-8;
-
-/// A matrix with b = 1 and an x, on the device that is being timed.
-class Workbench {
- public:
-  Workbench(const Csr &a, const Rig &rig) : a_(a), rig_(rig), b_(a.rows, 1.0), shelf_(rig) {
-    if (a.rows != a.cols || a.rows == 0) throw BadInput("this case needs a square matrix");
-    system = {a.rows,
-              a.row_start.back(),
-              shelf_.place(a.row_start),
-              shelf_.place(a.columns),
-              shelf_.place(a.values),
-              shelf_.place(b_),
-              shelf_.place(b_)};
-  }
-
-  /// A system that has the matrix, and has analysed nothing.
-  System fresh_system(const char *preset) const {
-    System fresh = rig_.system(preset);
-    check(
-        tenon_set_csr(fresh.get(), system.rows, system.rows, system.row_start, system.columns, TENON_BASE0));
-    check(tenon_set_values(fresh.get(), system.values));
-    return fresh;
-  }
-
-  void solve(const System &tenon) const { expect_solved(tenon_solve(tenon.get(), system.b, system.x)); }
-  static void expect_solved(int status) {
-    if (check(status) != TENON_OK) throw std::runtime_error(tenon_last_error());
-  }
-
-  /// Checks x on the host, and spoils it so that the next contestant cannot inherit it.
-  void verify(const char *who) const {
-    std::vector<double> x(a_.cols);
-    rig_.copy(x.data(), system.x, x.size() * sizeof(double));
-    // The baseline stops on its recurrence, which drifts a little from the true residual.
-    if (!(a_.relative_residual(b_, x) <= 2 * rtol))
-      throw std::runtime_error(std::string(who) + " gave a wrong result");
-    rig_.copy(system.x, b_.data(), x.size() * sizeof(double));
-  }
-
-  GpuSystem system{};
-
- private:
-  const Csr &a_;
-  const Rig &rig_;
-  std::vector<double> b_;
-  Shelf shelf_;
-};
-
-/// A solve by a system that has yet to analyse and set up.
-double first_solve_ms(const Workbench &bench, const char *preset) {
-  return median_of([&] {
-    const System fresh = bench.fresh_system(preset);
-    return milliseconds_of([&] { bench.solve(fresh); });
-  });
-}
-
-}  // namespace
 
 Timing time_cg(const Subject &a, const Rig &rig) {
   const Workbench bench(a, rig);
@@ -107,6 +48,58 @@ Timing time_qr_step(const Subject &a, const Rig &rig) {
   const auto *const fastest = std::min_element(by_ordering.begin(), by_ordering.end());
   timing.baseline_ms = *fastest;
   timing.details.emplace_back("baseline_ordering", fastest - by_ordering.begin());
+  return timing;
+}
+
+/// One call for a thousand systems, against the `cg` baseline on a few of them.
+Timing time_many_solves(const Subject &a, const Rig &rig) {
+  constexpr int count = 1000, sampled = 20;
+  if (a.rows != a.cols || a.rows == 0 || a.values.size() > 100000)
+    throw BadInput("this case needs a square matrix of at most 100,000 entries");
+  // Each has its diagonal raised by up to a thousandth, and its own scale.
+  const auto member = [&](int j) {
+    Csr own = a;
+    for (int row = 0; row < a.rows; ++row) {
+      for (int k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
+        own.values[k] *=
+            (1 + 0.01 * j) * (a.columns[k] == row ? 1 + 1e-3 * ((j * 31 + row * 17) % 101) / 101 : 1);
+    }
+    return own;
+  };
+  std::vector<double> values, x(static_cast<std::size_t>(count) * a.rows, 1.0);
+  for (int j = 0; j < count; ++j) {
+    const Csr own = member(j);
+    values.insert(values.end(), own.values.begin(), own.values.end());
+  }
+  Shelf shelf(rig);
+  const double *const placed_values = shelf.place(values), *const b = shelf.place(x);
+  double *const placed_x = shelf.place(x);
+  const System tenon = rig.system();
+  tenon.set_pattern(a);
+  std::vector<std::int32_t> statuses(count), iterations(count);
+  Timing timing{median_ms([&] {
+    Workbench::expect_solved(tenon_solve_batch(tenon.get(), count, placed_values, std::ssize(a.values), b,
+                                               a.rows, placed_x, a.rows, statuses.data(), iterations.data(),
+                                               nullptr));
+  })};
+  rig.copy(x.data(), placed_x, x.size() * sizeof(double));
+  for (std::ptrdiff_t j = 0; j < count; ++j) {
+    const std::vector<double> own_x(x.begin() + j * a.rows, x.begin() + (j + 1) * a.rows);
+    if (!(member(static_cast<int>(j)).relative_residual(std::vector(a.rows, 1.0), own_x) <= rtol))
+      throw std::runtime_error("Tenon gave a wrong result");
+  }
+  timing.details = {{"iterations", std::reduce(iterations.begin(), iterations.end(), 0.0) / count},
+                    {"in_turn", tenon.number("batch_in_turn")}};
+  if (!rig.vendor) return timing;
+
+  double sum_ms = 0;
+  for (int j = 0; j < count; j += count / sampled) {
+    const Csr own = member(j);
+    const Workbench bench(own, rig);
+    sum_ms += median_ms(rig.vendor->jacobi_cg(bench.system, rtol, Scalars::on_host));
+    bench.verify("the baseline");
+  }
+  timing.baseline_ms = sum_ms * count / sampled;
   return timing;
 }
 

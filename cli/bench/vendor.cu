@@ -3,8 +3,9 @@
 #include <cusolverSp.h>
 
 #include <cmath>
+#include <optional>
 
-#include "bench/vendor_kit.cuh"
+#include "bench/vendor_ilu.cuh"
 
 namespace tenon::cli {
 namespace {
@@ -35,6 +36,9 @@ class VendorCg {
     });
   }
 
+  /// In place of the diagonal.
+  VendorIlu &use_ilu() { return ilu_.emplace(sparse_.get(), s_, r_.get(), z_.get()); }
+
   int solve() {
     constexpr int most_iterations = 100000;
     const int n = s_.rows;
@@ -50,7 +54,11 @@ class VendorCg {
     const double threshold = rtol_ * norm;
     int iterations = 0;
     for (; norm > threshold && iterations < most_iterations; ++iterations) {
-      launch(n, [=, inverse = inverse_.get()] __device__(int i) { z[i] = inverse[i] * r[i]; });
+      if (ilu_) {
+        ilu_->apply();
+      } else {
+        launch(n, [=, inverse = inverse_.get()] __device__(int i) { z[i] = inverse[i] * r[i]; });
+      }
       expect_success(cublasDdot(blas, n, r, 1, z, 1, &c->rz), "cublasDdot");
       update_scalars([=] __host__ __device__(int) {
         c->beta = c->rz / c->last_rz;
@@ -107,6 +115,20 @@ class VendorCg {
   Owned<std::byte *, cudaFree> work_;
   CgScalars host_scalars_{};
   Owned<CgScalars *, cudaFree> device_scalars_ = device_array<CgScalars>(1);
+  std::optional<VendorIlu> ilu_;
+};
+
+class IluCg final : public VendorIluCg {
+ public:
+  IluCg(const GpuSystem &system, double rtol) : cg_(system, rtol, Scalars::on_host), ilu_(cg_.use_ilu()) {}
+
+  void forget_analyses() override { ilu_.forget(); }
+  double analyse_and_factor() override { return ilu_.analyse_and_factor(); }
+  int solve() override { return cg_.solve(); }
+
+ private:
+  VendorCg cg_;
+  VendorIlu &ilu_;
 };
 
 class VendorQr {
@@ -152,6 +174,10 @@ class Nvidia final : public Vendor {
 
   std::function<int()> jacobi_cg(const GpuSystem &system, double rtol, Scalars scalars) override {
     return [cg = std::make_shared<VendorCg>(system, rtol, scalars)] { return cg->solve(); };
+  }
+
+  std::unique_ptr<VendorIluCg> ilu_cg(const GpuSystem &system, double rtol) override {
+    return std::make_unique<IluCg>(system, rtol);
   }
 
   std::function<void(int)> one_shot_qr(const GpuSystem &system) override {

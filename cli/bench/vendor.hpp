@@ -52,6 +52,18 @@ class VendorProducts {
 
 enum class Scalars { on_host, on_device };
 
+/// CG with the vendor's ILU(0).
+class VendorIluCg {
+ public:
+  virtual ~VendorIluCg() = default;
+
+  virtual void forget_analyses() = 0;
+  /// Returns the milliseconds that the analyses took.
+  virtual double analyse_and_factor() = 0;
+  /// From x = 0; returns its iterations.
+  virtual int solve() = 0;
+};
+
 class Vendor {
  public:
   virtual ~Vendor() = default;
@@ -67,6 +79,7 @@ class Vendor {
 
   /// From x = 0; the result returns its iterations.
   virtual std::function<int()> jacobi_cg(const GpuSystem &system, double rtol, Scalars scalars) = 0;
+  virtual std::unique_ptr<VendorIluCg> ilu_cg(const GpuSystem &system, double rtol) = 0;
   /// cusolverSpDcsrlsvqr, with its `reorder` argument.
   virtual std::function<void(int)> one_shot_qr(const GpuSystem &system) = 0;
 };

@@ -100,11 +100,12 @@ ComponentSpec check_component(const Setting &setting, int role, const Setting *a
 }
 
 /// The key `preconditioner` sets the method's option of that name. A method without one leaves it unused.
-void attach_preconditioner(const Setting &given, ComponentSpec &method) {
+ComponentSpec attach_preconditioner(const Setting &given, ComponentSpec &method) {
   ComponentSpec preconditioner = check_component(given, TENON_ROLE_PRECONDITIONER);
   preconditioner.option_in_parent = given.key;
   if (method.find_nested(given.key)) given.fail("the preconditioner is also given under 'method'");
-  if (options_of(method).contains(given.key)) method.nested.push_back(std::move(preconditioner));
+  if (options_of(method).contains(given.key)) method.nested.push_back(preconditioner);
+  return preconditioner;
 }
 
 const Words stop_keys{"norm",       "rtol",    "reference",      "reduction",      "atol",
@@ -136,6 +137,18 @@ StoppingRule check_stop(const Setting &stop) {
   return rule;
 }
 
+const Words reuse_keys{"refresh", "growth"};
+
+ReusePolicy check_reuse(const Setting &reuse) {
+  check_keys(reuse, reuse_keys);
+  if (reuse.children.empty()) reuse.fail("'reuse' has no value");
+  const Setting &refresh = *reuse.find("refresh");
+  const double growth = number(*reuse.find("growth"), 1, 1e6);
+  if (parse_number(refresh.as_word())) return {.period = static_cast<Count>(number(refresh, 1, 1e18, true))};
+  const std::string when = choice(refresh, {"always", "adaptive", "never"});
+  return {when == "never" ? ReusePolicy::never : 1, when == "adaptive", growth};
+}
+
 DumpSpec check_dump(const Setting &settings) {
   const std::string &folder = settings.find("dump")->as_word();
   return {lower_case(folder) == "none" ? "" : folder,
@@ -152,12 +165,13 @@ const ComponentSpec *ComponentSpec::find_nested(std::string_view option) const {
 }
 
 SolverSpec check_solver(const Setting &settings, const Setting &defaults) {
-  Words under_stop;
-  for (const std::string &key : stop_keys) under_stop.push_back("stop." + key);
+  Words deeper;
+  for (const std::string &key : stop_keys) deeper.push_back("stop." + key);
+  for (const std::string &key : reuse_keys) deeper.push_back("reuse." + key);
   check_keys(settings,
-             {"device", "method", "preconditioner", "product", "start", "stop", "null_space", "project_rhs",
-              "fallback", "preset", "dump", "dump_when", "dump_limit"},
-             under_stop);
+             {"device", "method", "preconditioner", "product", "start", "stop", "reuse", "null_space",
+              "project_rhs", "fallback", "preset", "dump", "dump_when", "dump_limit"},
+             deeper);
   SolverSpec spec;
   spec.name = settings.key;
   if (const std::string device = choice(*settings.find("device"), {"auto", "cpu", "cuda"});
@@ -166,12 +180,16 @@ SolverSpec check_solver(const Setting &settings, const Setting &defaults) {
   }
   spec.method = check_component(*settings.find("method"), TENON_ROLE_SOLVER, defaults.find("method"));
   spec.product = check_component(*settings.find("product"), TENON_ROLE_PRODUCT, defaults.find("product"));
-  if (const Setting *given = settings.find("preconditioner")) attach_preconditioner(*given, spec.method);
-  spec.ignores_preconditioner = settings.find("preconditioner") && !spec.method.find_nested("preconditioner");
+  if (const Setting *given = settings.find("preconditioner")) {
+    spec.preconditioner = attach_preconditioner(*given, spec.method);
+  } else if (const ComponentSpec *nested = spec.method.find_nested("preconditioner")) {
+    spec.preconditioner = *nested;
+  }
   const auto variants = Catalog::get().variants(TENON_ROLE_SOLVER, spec.method.type);
   spec.direct = !variants.empty() && (variants.front()->table.flags & TENON_DIRECT) != 0;
   spec.constant_null_space = choice(*settings.find("null_space"), {"none", "constant"}) == "constant";
   spec.stop = check_stop(*settings.find("stop"));
+  spec.reuse = check_reuse(*settings.find("reuse"));
   spec.from_zero = choice(*settings.find("start"), {"guess", "zero"}) == "zero";
   spec.project_rhs = choice(*settings.find("project_rhs"), {"false", "true"}) == "true";
   spec.dump = check_dump(settings);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/config/setting.hpp"
+#include "core/reuse.hpp"
 #include "core/stopping.hpp"
 
 namespace tenon::core {
@@ -32,16 +33,19 @@ struct SolverSpec {
   std::string name;
   std::optional<tenon_device> device;  // none for `auto`
   ComponentSpec method, product;
+  std::optional<ComponentSpec> preconditioner;  // if one was given, even to a method that takes none
   bool constant_null_space = false;
-  bool direct = false;                  // the method does not iterate
-  bool ignores_preconditioner = false;  // one was given, but the method takes none
+  bool direct = false;  // the method does not iterate
 
   // These change neither an analysis nor a set-up.
   StoppingRule stop;
+  ReusePolicy reuse;
   bool from_zero = false, project_rhs = false;
   DumpSpec dump;
 
   Setting settings;  // all that it was made from
+
+  bool ignores_preconditioner() const { return preconditioner && !method.find_nested("preconditioner"); }
 };
 
 /// `settings` is a solver with the built-in defaults already under it; those are what `auto` stands for.

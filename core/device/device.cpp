@@ -50,10 +50,14 @@ void *Device::allocate(std::size_t bytes) {
     runtime_->release(memory);
     throw;
   }
-  memory_use_.bytes += static_cast<Count>(bytes);
-  memory_use_.peak_bytes = std::max(memory_use_.peak_bytes, memory_use_.bytes);
-  ++memory_use_.allocations;
+  count_in({static_cast<Count>(bytes), static_cast<Count>(bytes), 1});
   return memory;
+}
+
+void Device::count_in(const MemoryUse &more) {
+  memory_use_.peak_bytes = std::max(memory_use_.peak_bytes, memory_use_.bytes + more.peak_bytes);
+  memory_use_.bytes += more.bytes;
+  memory_use_.allocations += more.allocations;
 }
 
 void Device::release(void *memory) noexcept {
@@ -109,14 +113,7 @@ void Devices::synchronise() {
 }
 
 MemoryUse Devices::memory_use() const {
-  MemoryUse total;
-  for (const Device *device : {cpu_.get(), gpu_.get()}) {
-    if (device == nullptr) continue;
-    total.bytes += device->memory_use().bytes;
-    total.peak_bytes += device->memory_use().peak_bytes;
-    total.allocations += device->memory_use().allocations;
-  }
-  return total;
+  return (cpu_ ? cpu_->memory_use() : MemoryUse{}) + (gpu_ ? gpu_->memory_use() : MemoryUse{});
 }
 
 }  // namespace tenon::core

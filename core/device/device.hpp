@@ -24,6 +24,10 @@ class Devices;
 
 struct MemoryUse {
   Count bytes = 0, peak_bytes = 0, allocations = 0;
+
+  MemoryUse operator+(const MemoryUse &other) const {
+    return {bytes + other.bytes, peak_bytes + other.peak_bytes, allocations + other.allocations};
+  }
 };
 
 class Device {
@@ -37,6 +41,8 @@ class Device {
   Devices &siblings() const { return siblings_; }
   Runtime &runtime() const { return *runtime_; }
   const MemoryUse &memory_use() const { return memory_use_; }
+  /// For memory that it shares with others.
+  void count_in(const MemoryUse &more);
   /// For Buffers and kernels that belong to no component.
   const Host &host() const { return host_; }
 

@@ -172,6 +172,59 @@ class KitArithmetic final : public Arithmetic {
     return backend_.total<GatherPreview>(count, of_entry);
   }
 
+  void gather_many(const SlotMap &map, const SlotValues &values, std::array<Count, 3> leading, void *entries,
+                   Index length, Count count) override {
+    backend_.for_each(
+        count * length, [=, first = SlotSum<Scalar>(map, values), to = typed(entries)] TENON_KERNEL(Index i) {
+          const Count j = i / length;
+          SlotSum<Scalar> sum = first;
+          sum.values.diagonal = static_cast<const Scalar *>(first.values.diagonal) + j * leading[0];
+          sum.values.stored = static_cast<const Scalar *>(first.values.stored) + j * leading[1];
+          sum.values.mirror = static_cast<const Scalar *>(first.values.mirror) + j * leading[2];
+          to[i] = sum(i % length);
+        });
+  }
+
+  void combine_many(const Array &out, const Array &base, const double *scales, const Array &step,
+                    Index length, Count count) override {
+    backend_.for_each(count * length, [=, to = typed(out.data), from = typed(base.data),
+                                       by = typed(step.data)] TENON_KERNEL(Index k) {
+      const Count j = k / length, i = k % length;
+      const double scale = scales ? scales[j] : 1;
+      if (scale == 0) return;
+      const Wide term = scale * widen(by[j * step.leading + i]);
+      to[j * out.leading + i] = Scalar(from ? widen(from[j * base.leading + i]) + term : term);
+    });
+  }
+
+  void survey(const tenon_matrix &matrix, const Array &given_b, const void *given_x, void *given_r,
+              Survey *surveys, Count count) override {
+    using Sum = Both<Both<NormSum, NormSum>, Squares>;
+    const auto a = kit::Csr<Scalar>::of(matrix);
+    const auto of_system = [=, all_b = typed(given_b.data), all_x = typed(given_x), all_r = typed(given_r)]
+        TENON_KERNEL(Index worker) {
+          const Count j = worker / kit::team_size;
+          const Scalar *const values = a.values + j * a.entries, *const b = all_b + j * given_b.leading,
+                              *const x = all_x + j * a.rows;
+          const Sum sum = kit::team_sum<Sum>(0, a.rows, [&](Index row) -> Sum {
+            Wide residual = widen(b[row]);
+            double terms =
+                magnitude(b[row]) + 0 * magnitude(x[row]);  // a column without entries would hide a NaN
+            for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
+              const Wide term = widen(values[k]) * widen(x[a.columns[k]]);
+              residual -= term;
+              terms += magnitude(term);
+            }
+            all_r[j * a.rows + row] = Scalar(residual);
+            return {{NormSum::of(magnitude(b[row]), row), NormSum::of(magnitude(residual), row)},
+                    Squares::of(terms)};
+          });
+          if (kit::lane() == 0)
+            surveys[j] = {sum.first.first.norms(), sum.first.second.norms(), sum.second.root()};
+        };
+    backend_.for_each(count * kit::team_size, of_system, 1 + kit::Backend::default_grain / a.rows);
+  }
+
   void raise_diagonal(const tenon_matrix &matrix, const Buffer<Index> &chosen) override {
     const auto a = kit::Csr<Scalar>::of(matrix);
     backend_.for_each(chosen.size(), [=, rows = chosen.data()] TENON_KERNEL(Index i) {

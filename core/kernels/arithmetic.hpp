@@ -1,6 +1,7 @@
 // The core's own arithmetic, with the scalar type erased. It checks results without trusting any plugin.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "core/array.hpp"
@@ -31,6 +32,12 @@ struct Residual {
   Norms norms;       // of b - Ax
   double magnitude;  // ‖|b| + |A||x|‖₂, to which rounding errors are proportional
   RowScaled scaled;
+};
+
+/// Of one system of a batch.
+struct Survey {
+  Norms b, residual;
+  double magnitude;  // as in Residual; not finite if any value or element is not
 };
 
 /// What a gather would do to the entries.
@@ -71,6 +78,20 @@ class Arithmetic {
   virtual void gather(const SlotMap &map, const SlotValues &values, void *entries, Index count) = 0;
   virtual GatherPreview preview(const SlotMap &map, const SlotValues &values, const void *entries,
                                 Index count) = 0;
+  // For a batch: `count` systems or vectors, each `leading` elements after the one before.
+
+  /// As gather, where the values of the systems are as far apart as `leading` says for each of the three
+  /// arrays.
+  virtual void gather_many(const SlotMap &map, const SlotValues &values, std::array<Count, 3> leading,
+                           void *entries, Index length, Count count) = 0;
+  /// out = base + scales[j] · step for vector j, unless that scale is 0. Null scales are 1, and a null base
+  /// 0.
+  virtual void combine_many(const Array &out, const Array &base, const double *scales, const Array &step,
+                            Index length, Count count) = 0;
+  /// r = b - Ax, for a square pattern whose `values` are those of each system in turn. x and r are packed.
+  virtual void survey(const tenon_matrix &a, const Array &b, const void *x, void *r, Survey *surveys,
+                      Count count) = 0;
+
   /// Moves each of those rows' diagonal entries, which must exist, away from zero by the row's largest.
   virtual void raise_diagonal(const tenon_matrix &a, const Buffer<Index> &rows) = 0;
 };

@@ -135,6 +135,22 @@ class KitIntake final : public Intake {
            same_elements(one.row_start, other.row_start) && same_elements(one.columns, other.columns);
   }
 
+  Fingerprint fingerprint(const tenon_matrix &a) override {
+    const auto sum = sum_of_hashes(a.row_start + 1, a.rows, 0) +
+                     sum_of_hashes(a.columns, a.entries, std::uint64_t{1} << 63);
+    return {sum.first, sum.second};
+  }
+
+  kit::Both<std::uint64_t, std::uint64_t> sum_of_hashes(const Index *indices, Count count,
+                                                        std::uint64_t salt) {
+    using Sum = kit::Both<std::uint64_t, std::uint64_t>;
+    return backend_.total<Sum>(count, [=] TENON_KERNEL(Index i) -> Sum {
+      const std::uint64_t hash =
+          kit::scrambled(salt | static_cast<std::uint64_t>(i) << 32 | static_cast<std::uint64_t>(indices[i]));
+      return {hash, kit::scrambled(hash)};
+    });
+  }
+
   Place place_of(const Pattern &pattern, const SlotMap &map, Index slot) override {
     Index entry = slot;
     if (const Index *const order = map.order.data(); order != nullptr) {

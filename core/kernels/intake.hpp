@@ -1,13 +1,18 @@
 // From the caller's index arrays to one canonical pattern, on the device that will solve.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "core/caller_pattern.hpp"
 #include "core/kernels/pattern.hpp"
 
 namespace tenon::core {
+
+/// 128 bits that depend on every index of a pattern.
+using Fingerprint = std::pair<std::uint64_t, std::uint64_t>;
 
 class Intake {
  public:
@@ -21,6 +26,7 @@ class Intake {
   virtual MappedPattern unite(std::span<const Pattern *const> patterns) = 0;
 
   virtual bool equal(const Pattern &one, const Pattern &other) = 0;
+  virtual Fingerprint fingerprint(const tenon_matrix &pattern) = 0;
   /// Negative for a slot that belongs to no entry. With an empty map, the slots are the entries.
   virtual Place place_of(const Pattern &pattern, const SlotMap &map, Index slot) = 0;
 };

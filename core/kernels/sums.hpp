@@ -20,17 +20,12 @@ struct Squares {
   TENON_ANYWHERE Squares operator+(Squares other) const {
     return {small + other.small, middle + other.middle, large + other.large};
   }
-  double root() const {
+  TENON_ANYWHERE double root() const {
     return std::hypot(std::hypot(std::sqrt(small) / shift, std::sqrt(middle)), std::sqrt(large) * shift);
   }
 };
 
-template <class First, class Second>
-struct Both {
-  First first{};
-  Second second{};
-  TENON_ANYWHERE Both operator+(Both other) const { return {first + other.first, second + other.second}; }
-};
+using kit::Both;
 
 struct NormSum {
   Squares squares;
@@ -43,7 +38,7 @@ struct NormSum {
     return {squares + other.squares, sum + other.sum, ours ? largest : other.largest,
             ours ? largest_at : other.largest_at};
   }
-  Norms norms() const {
+  TENON_ANYWHERE Norms norms() const {
     return {squares.root(), sum, largest, largest_at == kit::max_index ? 0 : largest_at};
   }
 };

@@ -77,6 +77,15 @@ constinit const tenon_host host_table{
     .shelter = shelter,
     .begin_capture = begin_capture,
     .end_capture = end_capture,
+
+    .share =
+        [](Context *c, const tenon_matrix *matrix, const tenon_shared *part, const void **analysis) {
+          return guarded([&] { *analysis = c->instance->share(*matrix, at_our_size<tenon_shared>(part)); });
+        },
+    .factors =
+        [](Context *c, const tenon_factors **factors) {
+          return guarded([&] { *factors = &c->instance->use_factors(); });
+        },
 };
 
 }  // namespace tenon::core

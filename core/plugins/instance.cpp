@@ -69,6 +69,17 @@ void Instance::setup() {
   check(set_plugin_failure(setup_status_, setup_failure_.c_str()));
 }
 
+bool Instance::keep() {
+  if (values_version_ == no_values || setup_status_ != TENON_OK) return false;
+  values_version_ = surroundings_.values_version();
+  return true;
+}
+
+void Instance::expire() {
+  values_version_ = no_values;
+  for (const auto &nested : nested_) nested->expire();
+}
+
 void Instance::apply(const tenon_operands &operands) {
   set_plugin_failure(TENON_OK, "");
   check(component_.table.apply(state_, &operands));
@@ -94,6 +105,14 @@ void Instance::solve(tenon_solve_task &task) {
   check(component_.table.solve(state_, &task));
 }
 
+bool Instance::solve_batch(const tenon_batch &batch) {
+  if (component_.table.solve_batch == nullptr) return false;
+  set_plugin_failure(TENON_OK, "");
+  const int status = component_.table.solve_batch(state_, &batch);
+  if (status != TENON_UNSUPPORTED) check(status);
+  return status == TENON_OK;
+}
+
 const void *Instance::view(const char *name) const {
   return component_.table.view ? component_.table.view(state_, name) : nullptr;
 }
@@ -107,7 +126,7 @@ void Instance::restore() {
 }
 
 unsigned Instance::flags() const {
-  constexpr unsigned inherited = TENON_REPEATABLE | TENON_CAPTURABLE;
+  constexpr unsigned inherited = TENON_REPEATABLE | TENON_CAPTURABLE | TENON_RECORDABLE;
   unsigned flags = component_.table.flags;
   for (const Instance *other : used_) flags &= other->flags() | ~inherited;
   return flags;
@@ -141,6 +160,10 @@ Instance &Instance::create_nested(std::string_view option, const tenon_matrix &m
       given ? *given : ComponentSpec{TENON_ROLE_PRECONDITIONER, declared(option).default_value};
   const bool top_level =
       key_ == role_name(TENON_ROLE_SOLVER) && option == role_name(TENON_ROLE_PRECONDITIONER);
+  if (Instance *const own = top_level ? surroundings_.preconditioner(spec, matrix) : nullptr) {
+    used_.push_back(own);
+    return *own;
+  }
   std::string key = top_level ? text(option) : text(key_, ".", option);
   nested_.push_back(std::make_unique<Instance>(surroundings_, spec, std::move(key), matrix));
   used_.push_back(nested_.back().get());
@@ -155,6 +178,17 @@ Instance &Instance::use_product(int operation) {
   Instance &product = surroundings_.product(static_cast<tenon_operation>(operation));
   used_.push_back(&product);
   return product;
+}
+
+const void *Instance::share(const tenon_matrix &matrix, const tenon_shared &part) {
+  const SharedUse &use = shared_.emplace_back(surroundings_.device(), matrix, part);
+  report("shared_analysis", Count{use.was_built_here() ? 0 : 1});
+  return use.analysis();
+}
+
+const tenon_factors &Instance::use_factors() {
+  uses_factors_ = true;
+  return surroundings_.factors();
 }
 
 }  // namespace tenon::core

@@ -1,6 +1,7 @@
 // One component, analysed for one matrix.
 #pragma once
 
+#include <list>
 #include <memory>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include "core/config/solver_spec.hpp"
 #include "core/device/device.hpp"
 #include "core/plugins/catalog.hpp"
+#include "core/plugins/shared_analysis.hpp"
 #include "core/report.hpp"
 
 namespace tenon::core {
@@ -23,6 +25,9 @@ class Surroundings {
   /// Changes whenever the matrix's values do.
   virtual Count values_version() const = 0;
   virtual Instance &product(tenon_operation operation) = 0;
+  /// The system's own, unless that is another or is for another matrix; then null.
+  virtual Instance *preconditioner(const ComponentSpec &spec, const tenon_matrix &matrix) = 0;
+  virtual const tenon_factors &factors() = 0;
 };
 
 class Instance {
@@ -33,7 +38,15 @@ class Instance {
   Instance &operator=(const Instance &) = delete;
   ~Instance();
 
-  bool needs_setup() const { return values_version_ != surroundings_.values_version(); }
+  const ComponentSpec &spec() const { return spec_; }
+
+  bool needs_setup() const {
+    return uses_factors_ ? values_version_ == no_values : values_version_ != surroundings_.values_version();
+  }
+  /// Lets its last set-up stand for the present values. Returns false if there is none that succeeded.
+  bool keep();
+  /// Makes it and all that are nested in it need a set-up.
+  void expire();
   /// Does nothing, or fails in the same way again, if these values have been set up before.
   void setup();
   void apply(const tenon_operands &operands);
@@ -44,6 +57,8 @@ class Instance {
   }
   static void apply_each(std::span<Instance *const> products, std::span<const tenon_operands> operands);
   void solve(tenon_solve_task &task);
+  /// Returns false if the component does not take it.
+  bool solve_batch(const tenon_batch &batch);
   const void *view(const char *name) const;
   /// As tenon_component.lend.
   void *lend(std::size_t bytes);
@@ -60,6 +75,8 @@ class Instance {
   const char *text_option(std::string_view name) const;
   Instance &create_nested(std::string_view option, const tenon_matrix &matrix);
   Instance &use_product(int operation);
+  const void *share(const tenon_matrix &matrix, const tenon_shared &part);
+  const tenon_factors &use_factors();
   template <class Value>
   void report(std::string_view key, Value value) {
     facts_.set(key, value);
@@ -76,6 +93,8 @@ class Instance {
   const Component &component_;
   tenon_context context_;
   Report facts_;
+  std::list<SharedUse> shared_;
+  bool uses_factors_ = false;
   std::vector<std::unique_ptr<Instance>> nested_;
   std::vector<const Instance *> used_;  // the nested ones and the products
   void *state_ = nullptr;

@@ -1,9 +1,9 @@
 // ILU(0) and IC(0) by the vendor's csrilu02 and csric02, applied by two triangular solves.
 #include <optional>
 
+#include "cusparse/incomplete_factor.hpp"
+#include "cusparse/positive_form.hpp"
 #include "cusparse/triangular_solve.hpp"
-#include "kit/incomplete_factor.hpp"
-#include "kit/positive_form.hpp"
 
 namespace tenon::cusparse {
 namespace {
@@ -122,8 +122,6 @@ constexpr Description named(const char *name, const char *help) {
 
 const Registration<Ilu0> vendor_ilu0(named("cusparse_ilu0", "Incomplete LU without fill, by csrilu02."));
 const Registration<Ic0> vendor_ic0(named("cusparse_ic0", "Incomplete Cholesky without fill, by csric02."));
-const Registration<Ilu0> ilu0(named("ilu0", "On a GPU, cusparse_ilu0."));
-const Registration<Ic0> ic0(named("ic0", "On a GPU, cusparse_ic0."));
 
 }  // namespace
 }  // namespace tenon::cusparse

@@ -2,6 +2,7 @@
 //
 //   backend.for_each(n, body)              body(i) for each i < n, in any order
 //   backend.for_each_tiled(n, how, body)   body(i, layer), for kernels that live on their cache
+//   backend.for_each_in_order(n, w, body)  body(t) by a team for each t < n; see kit/waiting.hpp
 //   backend.reduce<Sum>(n, term, finish)   finish(term(0) + ... + term(n - 1)), where the data is
 //   backend.total<Sum>(n, term)            that sum, on the host
 //   loop.repeat_until(flag, body)          body() until a flag in device memory is set

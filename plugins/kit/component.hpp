@@ -2,7 +2,8 @@
 //
 // The class is generic over its scalar type. Its constructor, (const Host &, const tenon_matrix &), is the
 // analysis. It has setup(), and apply(Operands<Scalar>) or solve(tenon_solve_task &), and may have
-// view(name), lend(bytes) and apply_each(count, component(i), operands(i)). It fails by throwing an Error.
+// view(name), lend(bytes), apply_each(count, component(i), operands(i)) and solve_batch(batch). It fails by
+// throwing an Error.
 #pragma once
 
 #include <array>
@@ -21,6 +22,11 @@ constexpr tenon_option real_option(const char *name, const char *default_value, 
   return {sizeof(tenon_option), name, TENON_OPTION_REAL, default_value, minimum, maximum, nullptr, help};
 }
 
+constexpr tenon_option int_option(const char *name, const char *default_value, double minimum, double maximum,
+                                  const char *help) {
+  return {sizeof(tenon_option), name, TENON_OPTION_INT, default_value, minimum, maximum, nullptr, help};
+}
+
 constexpr tenon_option choice_option(const char *name, const char *default_value, const char *choices,
                                      const char *help) {
   return {sizeof(tenon_option), name, TENON_OPTION_CHOICE, default_value, 0, 0, choices, help};
@@ -29,6 +35,9 @@ constexpr tenon_option choice_option(const char *name, const char *default_value
 constexpr tenon_option preconditioner_option(const char *name, const char *default_value, const char *help) {
   return {sizeof(tenon_option), name, TENON_OPTION_PRECONDITIONER, default_value, 0, 0, nullptr, help};
 }
+
+/// The flags of a component whose `apply` is only the kit's primitives, under InLoop(backend, operands.loop).
+inline constexpr unsigned made_of_primitives = TENON_REPEATABLE | TENON_CAPTURABLE | TENON_RECORDABLE;
 
 struct Description {
   const char *name;
@@ -66,6 +75,9 @@ struct Steps {
   static int solve(void *state, tenon_solve_task *task) {
     return guarded([&] { self(state).solve(*task); });
   }
+  static int solve_batch(void *state, const tenon_batch *batch) {
+    return guarded([&] { self(state).solve_batch(*batch); });
+  }
   static void destroy(void *state) { delete &self(state); }
   static const void *view(void *state, const char *name) { return self(state).view(name); }
   static void *lend(void *state, std::size_t bytes) { return self(state).lend(bytes); }
@@ -93,6 +105,7 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { &Component::view; }) table.view = Step::view;
   if constexpr (requires { &Component::lend; }) table.lend = Step::lend;
   if constexpr (requires { Component::applies_to_each; }) table.apply_each = Step::apply_each;
+  if constexpr (requires { &Component::solve_batch; }) table.solve_batch = Step::solve_batch;
   return table;
 }
 

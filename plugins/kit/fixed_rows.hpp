@@ -18,6 +18,14 @@ struct RowCensus {
 };
 
 template <class Scalar>
+TENON_ANYWHERE bool is_fixed(const Csr<Scalar> &a, Index row) {
+  for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
+    if (a.columns[k] != row && !(a.values[k] == Scalar{})) return false;
+  }
+  return is_invertible(a.diagonal(row));
+}
+
+template <class Scalar>
 class FixedRows {
  public:
   FixedRows(Backend &backend, const tenon_matrix &matrix)
@@ -26,13 +34,8 @@ class FixedRows {
   /// Looks at the matrix's present values.
   void update() {
     census_ = backend_.total<RowCensus>(a_.rows, [a = a_, flags = flags_.data()] TENON_KERNEL(Index row) {
-      const Scalar diagonal = a.diagonal(row);
-      bool fixed = is_invertible(diagonal);
-      for (Index k = a.row_start[row]; fixed && k < a.row_start[row + 1]; ++k) {
-        fixed = a.columns[k] == row || a.values[k] == Scalar{};
-      }
+      const bool fixed = is_fixed(a, row), negative = real_part(a.diagonal(row)) < 0;
       flags[row] = fixed ? 1 : 0;
-      const bool negative = real_part(diagonal) < 0;
       return RowCensus{fixed ? 1 : 0, negative ? 1 : 0, negative && !fixed ? 1 : 0};
     });
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kit/error.hpp"
+#include "kit/loop_body.hpp"
 #include "kit/scalar.hpp"
 #include "tenon_plugin.h"
 
@@ -44,8 +45,10 @@ class Host {
     return values;
   }
 
+  Count int_option(const char *name) const { return ask(table_->option_int, name); }
   double real_option(const char *name) const { return ask(table_->option_real, name); }
   const char *text_option(const char *name) const { return ask(table_->option_text, name); }
+  bool option_is(const char *name, std::string_view choice) const { return text_option(name) == choice; }
 
   void report(const char *key, Count value) const { check(table_->report_int(context_, key, value)); }
   void report(const char *key, double value) const { check(table_->report_real(context_, key, value)); }
@@ -125,14 +128,16 @@ class Operator {
   }
 
   void setup() const { host_.check(host_.table().setup(other_)); }
-  void apply(const void *in, void *out) const {
+  void apply(const void *in, void *out, LoopState loop = {}) const {
     tenon_operands operands{};
     operands.size = sizeof operands;
     operands.in = in;
     operands.out = out;
+    operands.stop_flag = loop.stop_flag;
+    operands.recording = loop.recording;
     host_.check(host_.table().apply(other_, &operands));
   }
-  bool capturable() const { return (host_.table().flags(other_) & TENON_CAPTURABLE) != 0; }
+  unsigned flags() const { return host_.table().flags(other_); }
 
   /// Its data in the form `View`, or null if it has no such form.
   template <class View>
@@ -166,8 +171,17 @@ struct Csr {
   TENON_ANYWHERE Index diagonal_position(Index row) const {
     return lower_bound(columns, row_start[row], row_start[row + 1], row);
   }
-  TENON_ANYWHERE Scalar diagonal(Index row) const {
-    return has_diagonal(row) ? values[diagonal_position(row)] : Scalar{};
+  /// Zero where nothing is stored.
+  TENON_ANYWHERE Scalar at(Index row, Index column) const {
+    const Index end = row_start[row + 1], position = lower_bound(columns, row_start[row], end, column);
+    return position < end && columns[position] == column ? values[position] : Scalar{};
+  }
+  TENON_ANYWHERE Scalar diagonal(Index row) const { return at(row, row); }
+  TENON_ANYWHERE double largest_in(Index row) const {
+    double largest = 0;
+    for (Index k = row_start[row]; k < row_start[row + 1]; ++k)
+      largest = larger(largest, magnitude(values[k]));
+    return largest;
   }
   TENON_ANYWHERE bool has_diagonal(Index row) const {
     const Index position = diagonal_position(row);
@@ -201,6 +215,7 @@ struct Operands {
   Factors<Scalar> factors;
   Index count;
   Count in_leading, out_leading;
+  LoopState loop;
 
   static Operands of(const tenon_operands &given) {
     const auto typed = [](const void *scalars) { return static_cast<const Scalar *>(scalars); };
@@ -210,7 +225,8 @@ struct Operands {
              typed(given.device_alpha), typed(given.device_beta)},
             1 + given.more_vectors,
             given.in_leading,
-            given.out_leading};
+            given.out_leading,
+            {given.stop_flag, given.recording}};
   }
 };
 

@@ -8,9 +8,11 @@
 #ifdef __CUDACC__
 #define TENON_KERNEL __device__
 #define TENON_ANYWHERE __host__ __device__
+#define TENON_UNROLL _Pragma("unroll")
 #else
 #define TENON_KERNEL
 #define TENON_ANYWHERE
+#define TENON_UNROLL
 #endif
 
 namespace tenon::kit {
@@ -20,6 +22,23 @@ using Count = std::int64_t;  // holds one past the largest Index
 inline constexpr Index max_index = std::numeric_limits<Index>::max();
 
 TENON_ANYWHERE constexpr Count divide_up(Count count, Count step) { return (count + step - 1) / step; }
+
+/// SplitMix64's output: each bit depends on all of the argument's.
+TENON_ANYWHERE constexpr std::uint64_t scrambled(std::uint64_t bits) {
+  bits += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+/// Two sums in one pass.
+template <class First, class Second>
+struct Both {
+  First first{};
+  Second second{};
+
+  TENON_ANYWHERE Both operator+(Both other) const { return {first + other.first, second + other.second}; }
+};
 
 /// A sum whose result is the lowest index that any term gave.
 struct FirstIndex {

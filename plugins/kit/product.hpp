@@ -60,10 +60,10 @@ void multiply_and_reduce(Backend &backend, const Layout<Scalar> &a, const Scalar
 template <class Scalar>
 class Product : public Operator {
  public:
-  Product(const Host &host, const tenon_matrix &matrix)
-      : Operator(Operator::product(host)), rows_(matrix.rows), layout_(view<Layout<Scalar>>()) {}
-
-  bool inlined() const { return layout_ != nullptr; }
+  Product(const Host &host, const tenon_matrix &matrix, tenon_operation operation = TENON_NO_TRANSPOSE)
+      : Operator(Operator::product(host, operation)),
+        rows_(operation == TENON_NO_TRANSPOSE ? matrix.rows : matrix.cols),
+        layout_(view<Layout<Scalar>>()) {}
 
   /// y = Ax, and finish(the sum of term(row, y[row])).
   template <class Sum, class Term, class Finish>
@@ -76,7 +76,7 @@ class Product : public Operator {
       };
       multiply_and_reduce<Sum>(backend, *layout_, x, store_and_add, finish);
     } else {
-      apply(x, y);
+      apply(x, y, backend.loop());
       backend.reduce<Sum>(rows_, [=] TENON_KERNEL(Index row) -> Sum { return term(row, y[row]); }, finish);
     }
   }

@@ -36,6 +36,11 @@ template <class Scalar>
 using WideOf = typename ScalarTraits<Scalar>::Wide;
 template <class Scalar>
 inline constexpr bool is_complex = !std::is_floating_point_v<Scalar>;
+/// And in single precision.
+template <class Scalar>
+using SingleOf = std::conditional_t<is_complex<Scalar>, Complex<float>, float>;
+template <class Scalar>
+inline constexpr double epsilon = std::numeric_limits<RealOf<Scalar>>::epsilon();
 
 /// Of four things, in the order of tenon_scalar (d, s, z, c), the one for this type.
 template <class Scalar, class... Things>
@@ -75,6 +80,16 @@ TENON_ANYWHERE double magnitude(Scalar value) {
         squared_magnitude(value);  // hypot is slow, and needed only at the ends of the range
     return square > 0x1p-1000 && square < 0x1p+1000 ? std::sqrt(square)
                                                     : std::hypot(widen(value.re), widen(value.im));
+  } else {
+    return std::fabs(value);
+  }
+}
+
+/// Within √2 of the magnitude, and much cheaper.
+template <class Scalar>
+TENON_ANYWHERE double rough_magnitude(Scalar value) {
+  if constexpr (is_complex<Scalar>) {
+    return std::fabs(widen(value.re)) + std::fabs(widen(value.im));
   } else {
     return std::fabs(value);
   }

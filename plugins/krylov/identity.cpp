@@ -2,6 +2,7 @@
 #include "kit/backend.hpp"
 #include "kit/component.hpp"
 #include "kit/diagonal_view.hpp"
+#include "krylov/diagonal_rule.hpp"
 
 namespace tenon::krylov {
 namespace {
@@ -15,20 +16,25 @@ class Identity {
 
   void setup() {}
   void apply(Operands<Scalar> v) {
+    const InLoop scope(backend_, v.loop);
     backend_.for_each(rows_, [=] TENON_KERNEL(Index i) { v.out[i] = v.in[i]; });
   }
-  const void *view(std::string_view name) const { return name == view_.name ? &view_ : nullptr; }
+  const void *view(std::string_view name) const {
+    if (name == rule_.name) return &rule_;
+    return name == view_.name ? &view_ : nullptr;
+  }
 
  private:
   Backend backend_;
   Index rows_;
   DiagonalView<Scalar> view_;
+  DiagonalRule rule_{DiagonalRule::identity};
 };
 
 const Registration<Identity> none({
     .name = "none",
     .role = TENON_ROLE_PRECONDITIONER,
-    .flags = TENON_REPEATABLE | TENON_CAPTURABLE,
+    .flags = made_of_primitives,
     .help = "The identity.",
 });
 

@@ -2,6 +2,7 @@
 #include "kit/backend.hpp"
 #include "kit/component.hpp"
 #include "kit/diagonal_view.hpp"
+#include "krylov/diagonal_rule.hpp"
 
 namespace tenon::krylov {
 namespace {
@@ -12,12 +13,16 @@ template <class Scalar>
 class Jacobi {
  public:
   Jacobi(const Host &host, const tenon_matrix &matrix)
-      : backend_(host), a_(Csr<Scalar>::of(matrix)), inverse_(host, a_.rows), view_{inverse_.data()} {}
+      : backend_(host),
+        a_(Csr<Scalar>::of(matrix)),
+        inverse_(host, a_.rows),
+        view_{inverse_.data()},
+        rule_{host.option_is("absolute", "true") ? DiagonalRule::magnitudes : DiagonalRule::entries} {}
 
   void setup() {
-    const auto invert_or_flag = [a = a_, inverse = inverse_.data()] TENON_KERNEL(Index row) {
+    const auto invert_or_flag = [a = a_, rule = rule_, inverse = inverse_.data()] TENON_KERNEL(Index row) {
       const Scalar diagonal = a.diagonal(row);
-      inverse[row] = Scalar{1} / diagonal;
+      inverse[row] = rule.inverse_of(diagonal);
       return !is_invertible(diagonal);
     };
     if (const FirstIndex zero = find_first(backend_, a_.rows, invert_or_flag); zero.found()) {
@@ -27,23 +32,32 @@ class Jacobi {
   }
 
   void apply(Operands<Scalar> v) {
+    const InLoop scope(backend_, v.loop);
     backend_.for_each(a_.rows, [v, m = view_] TENON_KERNEL(Index i) { v.out[i] = m[i] * v.in[i]; });
   }
 
-  const void *view(std::string_view name) const { return name == view_.name ? &view_ : nullptr; }
+  const void *view(std::string_view name) const {
+    if (name == rule_.name) return &rule_;
+    return name == view_.name ? &view_ : nullptr;
+  }
 
  private:
   Backend backend_;
   Csr<Scalar> a_;
   Buffer<Scalar> inverse_;
   DiagonalView<Scalar> view_;
+  DiagonalRule rule_;
 };
+
+constexpr tenon_option absolute =
+    choice_option("absolute", "false", "false|true", "Takes the magnitudes, which makes M definite.");
 
 const Registration<Jacobi> jacobi({
     .name = "jacobi",
     .role = TENON_ROLE_PRECONDITIONER,
-    .flags = TENON_REPEATABLE | TENON_CAPTURABLE,
+    .flags = made_of_primitives,
     .help = "The matrix's diagonal.",
+    .options = {&absolute, 1},
 });
 
 }  // namespace

@@ -8,60 +8,128 @@
 
 namespace tenon::krylov {
 
+using namespace kit;
+
 /// What the stopping tests need of an iterate, as a Sum.
 struct Sizes {
   double powers = 0, largest = 0;  // of the residual: Σ|r|² or Σ|r|, and max|r|
   double change = 0;               // max|Δx|
 
-  template <class Scalar>
-  TENON_ANYWHERE static Sizes of(int norm, Scalar residual, Scalar change) {
-    const double size = kit::magnitude(residual);
-    return {norm == TENON_NORM_1 ? size : size * size, size, kit::magnitude(change)};
-  }
   TENON_ANYWHERE Sizes operator+(Sizes other) const {
-    return {powers + other.powers, kit::larger(largest, other.largest), kit::larger(change, other.change)};
+    return {powers + other.powers, larger(largest, other.largest), larger(change, other.change)};
   }
+};
+
+/// An inner product with the sum of its terms' sizes, which tells a small one from one that has cancelled.
+template <class Scalar>
+struct Dot {
+  WideOf<Scalar> value{};
+  double terms = 0;
+
+  TENON_ANYWHERE static Dot of(Scalar a, Scalar b) {
+    const WideOf<Scalar> term = inner_term(a, b);
+    return {term, rough_magnitude(term)};
+  }
+  TENON_ANYWHERE Dot operator+(Dot other) const { return {value + other.value, terms + other.terms}; }
+
+  TENON_ANYWHERE bool vanishes() const { return rough_magnitude(value) <= epsilon<Scalar> * terms; }
 };
 
 struct Progress {
   tenon_solve_task task;  // with its results so far
+  double rounding;        // the working precision's ε
   int stopped = 0;        // the flag for Loop::repeat_until
   int status = TENON_OK;
-  bool nothing_to_solve = false;  // the iterations that the tests still ask for then leave x alone
+  int idle = 0;                 // iterations in a row without headway
+  double best = 0, travel = 0;  // the least norm so far, and the sum of the changes, which bounds max|x|
+
+  template <class Scalar>
+  TENON_ANYWHERE Sizes sizes(Scalar residual, Scalar change) const {
+    const double size = magnitude(residual);
+    return {task.norm == TENON_NORM_1 ? size : size * size, size, magnitude(change)};
+  }
 
   TENON_ANYWHERE void stop(tenon_status reason) {
     if (stopped == 0) status = reason;
     stopped = 1;
   }
 
-  /// Judges the iterate that `steps` more iterations have led to.
-  TENON_ANYWHERE void judge(Sizes sizes, int steps) {
+  /// Stops unless the method can divide by it.
+  template <class Scalar>
+  TENON_ANYWHERE bool accepts(Dot<Scalar> divisor) {
+    if (!is_finite(divisor.terms)) stop(TENON_NOT_FINITE);
+    if (divisor.vanishes()) stop(TENON_BREAKDOWN);
+    return stopped == 0;
+  }
+
+  /// Judges the iterate that `steps` more iterations have led to. A tall system may be `least_squares`
+  /// already.
+  TENON_ANYWHERE void judge(Sizes sizes, int steps, bool least_squares = false) {
     const double norm = task.norm == TENON_NORM_2   ? std::sqrt(sizes.powers)
                         : task.norm == TENON_NORM_1 ? sizes.powers
                                                     : sizes.largest;
+    if (steps == 0 && sizes.powers == 0) return sit_out();
     task.iterations += steps;
     task.change = steps > 0 ? sizes.change : std::numeric_limits<double>::infinity();
-    if (steps > 0 && task.history_length < task.history_capacity) task.history[task.history_length++] = norm;
-    if (steps == 0) nothing_to_solve = sizes.largest == 0;
+    if (steps > 0) record(norm);
 
-    const bool small = norm <= task.tolerance, still = task.change <= task.max_change;
+    const bool small = norm <= task.tolerance || least_squares, still = task.change <= task.max_change;
+    if (!is_finite(sizes.powers)) stop(TENON_NOT_FINITE);
     // The host scales b to about 1, so at this size nothing of b is left.
-    if (!(sizes.powers < 0x1p104)) stop(TENON_DIVERGED);
+    if (sizes.powers > 0x1p104) stop(TENON_DIVERGED);
     if (task.iterations >= task.min_iterations && (task.either != 0 ? small || still : small && still))
       stop(TENON_OK);
-    if (norm <= task.noise && !nothing_to_solve && task.iterations < task.max_iterations) stop(TENON_OK);
     if (task.iterations >= task.max_iterations) stop(TENON_NOT_CONVERGED);
+    if (norm <= task.noise) stop(TENON_OK);
+    watch_headway(norm, steps);
   }
 
-  /// Hands the outcome to the host. `needs` says what the method asks of a matrix.
-  void conclude(tenon_solve_task &hosts, const char *needs) const {
+  TENON_ANYWHERE void hand_over(tenon_solve_task &hosts) const {
     hosts.iterations = task.iterations;
     hosts.change = task.change;
     hosts.history_length = task.history_length;
-    if (status == TENON_OK) return;
-    if (status == TENON_NOT_CONVERGED) throw kit::Error(status, "the iteration cap was reached");
-    throw kit::Error(status, status == TENON_DIVERGED ? "diverged" : "broke down", " after ", task.iterations,
-                     " iterations; it needs ", needs);
+  }
+
+  /// Throws unless it has succeeded. `needs` says what the method asks of a matrix.
+  void explain(const char *needs) const {
+    switch (status) {
+      case TENON_OK: return;
+      case TENON_NOT_CONVERGED: throw Error(status, "the iteration cap was reached");
+      case TENON_SINGULAR: throw Error(status, "the matrix is singular, and b is not in its range");
+      case TENON_NOT_FINITE:
+        throw Error(status, "NaN or Inf arose after ", task.iterations,
+                    " iterations; scale the system, or try another preconditioner");
+      default:
+        throw Error(status,
+                    status == TENON_DIVERGED    ? "diverged"
+                    : status == TENON_STAGNATED ? "stagnated"
+                                                : "broke down",
+                    " after ", task.iterations, " iterations; it needs ", needs);
+    }
+  }
+
+ private:
+  TENON_ANYWHERE void record(double norm) {
+    if (task.history_length < task.history_capacity) task.history[task.history_length++] = norm;
+  }
+
+  /// With b = 0, the iterations that the tests still ask for would leave x alone.
+  TENON_ANYWHERE void sit_out() {
+    const Count owed = task.min_iterations > 1 ? task.min_iterations : 1;
+    task.iterations = owed < task.max_iterations ? owed : task.max_iterations;
+    task.change = 0;
+    while (task.history_length < task.iterations && task.history_length < task.history_capacity) record(0);
+    stop(task.iterations == owed ? TENON_OK : TENON_NOT_CONVERGED);
+  }
+
+  /// A residual may rise for long and still fall in the end, but not once x has stopped moving.
+  TENON_ANYWHERE void watch_headway(double norm, int steps) {
+    constexpr int patience = 50;
+    if (steps > 0) travel += task.change;
+    const bool gains = steps == 0 || norm < 0.999 * best;
+    if (gains) best = norm;
+    idle = gains || task.change > rounding * travel ? 0 : idle + 1;
+    if (idle >= patience && task.iterations >= task.min_iterations) stop(TENON_STAGNATED);
   }
 };
 

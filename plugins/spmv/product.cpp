@@ -30,6 +30,7 @@ class OwnProduct {
   void setup() { slices_.take_values(backend_, layout_); }
 
   void apply(Operands<Scalar> v) {
+    const InLoop scope(backend_, v.loop);
     if (v.count > 1) return multiply_many(backend_, layout_, v);
     multiply(backend_, layout_, v.in,
              [out = v.out, factors = v.factors]
@@ -86,7 +87,7 @@ template <Choice choice>
 struct Offer : Registration<Chosen<choice>::template Product> {
   Offer(const char *name, const char *help) noexcept
       : Registration<Chosen<choice>::template Product>(
-            {name, TENON_ROLE_PRODUCT, TENON_REPEATABLE | TENON_CAPTURABLE | TENON_MANY_VECTORS, help}) {}
+            {name, TENON_ROLE_PRODUCT, made_of_primitives | TENON_MANY_VECTORS, help}) {}
 };
 
 const Offer<Choice::adaptive> adaptive("adaptive", "Chooses among Tenon's layouts by the pattern.");

@@ -16,6 +16,8 @@ namespace tenon::kit {
 inline constexpr int team_bits = 0;
 inline constexpr Index team_size = 1 << team_bits;
 
+constexpr int lane() { return 0; }
+
 /// term(begin) + ... + term(end - 1). The whole team calls it with the same range.
 template <class Sum, class Term>
 Sum team_sum(Index begin, Index end, Term term) {
@@ -36,6 +38,11 @@ inline void atomic_max(int &target, int value) {
   }
 }
 
+template <class Integer>
+void atomic_add(Integer &target, Integer value) {
+  std::atomic_ref<Integer>(target).fetch_add(value, std::memory_order_relaxed);
+}
+
 template <class T>
 T load_once(const T &element) {
   return element;
@@ -54,6 +61,7 @@ class Backend : public Host {
   explicit Backend(const Host &host) : Host(host) {}
 
   void overlap_launches() {}
+  LoopState loop() const { return loop_; }
 
   template <class Body>
   void for_each(Count count, Body body, Count grain = default_grain) {
@@ -92,6 +100,12 @@ class Backend : public Host {
     }
   }
 
+  template <class Body>
+  void for_each_in_order(Count teams, Count /*window*/, const Body &body) {
+    if (stopped()) return;
+    for (Count team = 0; team < teams; ++team) body(static_cast<Index>(team));
+  }
+
   template <class Sum, class Term, class Finish>
   void reduce(Count count, Term term, Finish finish, Count grain = default_grain) {
     if (stopped()) return;
@@ -114,10 +128,10 @@ class Backend : public Host {
   }
 
  private:
-  friend class Loop;
+  friend class InLoop;
   static constexpr Count max_chunks = 256;
 
-  bool stopped() const { return stop_flag_ != nullptr && *stop_flag_ != 0; }
+  bool stopped() const { return loop_.stop_flag != nullptr && *loop_.stop_flag != 0; }
 
   // The chunks depend on the count alone, so any number of threads gives the same sums.
   template <class Work>
@@ -138,7 +152,7 @@ class Backend : public Host {
     return chunks;
   }
 
-  const int *stop_flag_ = nullptr;
+  LoopState loop_;
 };
 
 }  // namespace tenon::kit

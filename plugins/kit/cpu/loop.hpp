@@ -12,7 +12,7 @@ class Loop {
 
   template <class Body>
   void repeat_until(const int *flag, Body body) {
-    const Lent<const int> stopping(backend_.stop_flag_, flag);
+    const InLoop stopping(backend_, {flag});
     while (*flag == 0) body();
   }
 

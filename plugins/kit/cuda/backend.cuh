@@ -69,6 +69,10 @@ __device__ Sum range_sum(Index begin, Index end, Term term) {
 
 __device__ inline void atomic_max(int &target, int value) { atomicMax(&target, value); }
 
+__device__ inline void atomic_add(Count &target, Count value) {
+  atomicAdd(reinterpret_cast<unsigned long long *>(&target), static_cast<unsigned long long>(value));
+}
+
 /// For data that a kernel touches once in a pass: it leaves the cache to what the next kernel will want.
 template <class T>
 __device__ T load_once(const T &element) {
@@ -118,7 +122,7 @@ struct ReductionSpace {
   static constexpr std::size_t largest_sum = 96;
   alignas(16) unsigned char partials[max_reduction_blocks * largest_sum];
   alignas(16) unsigned char result[largest_sum];
-  unsigned finished_blocks;
+  unsigned finished_blocks, tickets;
 };
 
 // Backwards, where reductions run forwards: each then starts on what the other has just left in the cache.
@@ -146,6 +150,23 @@ __global__ void __launch_bounds__(widest_block)
   const unsigned end = min(count, (position + 1) * tile);
   for (unsigned i = position * tile + threadIdx.x; i < end; i += blockDim.x)
     body(static_cast<Index>(i), static_cast<Index>(layer));
+}
+
+inline constexpr unsigned small_block = 64;
+
+// A ticket goes only to a warp that is running, so the lowest unfinished one never waits for an absent warp.
+// Each warp draws one too many, which brings the counter round to 0.
+template <class Body>
+__global__ void __launch_bounds__(small_block)
+    in_order_kernel(const int *stop_flag, unsigned teams, unsigned *tickets,
+                    const __grid_constant__ Body body) {
+  if (wait_then_check(stop_flag)) return;
+  const unsigned last = teams + gridDim.x * (small_block / team_size) - 1;
+  for (;;) {
+    const unsigned ticket = __shfl_sync(whole_warp, lane() == 0 ? atomicInc(tickets, last) : 0, 0);
+    if (ticket >= teams) return;
+    body(static_cast<Index>(ticket));
+  }
 }
 
 // One launch: each block leaves a partial sum, and whichever finishes last adds them up in block order.
@@ -196,14 +217,17 @@ class Backend : public Host {
     kit::check(cudaGetDevice(&gpu), "find the current GPU");
     kit::check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu),
                "describe the GPU");
+    can_launch_early_ = kernels_can_wait();
   }
 
   cudaStream_t stream() const { return static_cast<cudaStream_t>(table().stream(context())); }
 
   /// From now on each kernel is launched while the one before it in the stream ends.
-  void overlap_launches() { overlaps_launches_ = kernels_can_wait(); }
+  void overlap_launches() { overlaps_launches_ = can_launch_early_; }
+  LoopState loop() const { return loop_; }
 
-  // A grain is the CPU's concern.
+  /// A grain is the CPU's concern.
+  static constexpr Count default_grain = 0;
 
   template <class Body>
   void for_each(Count count, Body body, Count /*grain*/ = 0) {
@@ -215,7 +239,7 @@ class Backend : public Host {
   // gathers hit there only if a whole multiprocessor works on one stretch of indices; each gets as many.
   template <class Body>
   void for_each_tiled(Count count, Tiling tiling, const Body &body) {
-    constexpr Count small_block = 64, longest_stretch = 16384;
+    constexpr Count small_block = detail::small_block, longest_stretch = 16384;
     if (count == 0) return;
     Count threads = small_block, tile = small_block;
     if (count >= Count{multiprocessors_} * detail::widest_block) {
@@ -226,6 +250,16 @@ class Backend : public Host {
     launch(detail::tiled_kernel<Body>, divide_up(count, tile) * tiling.layers, threads,
            static_cast<unsigned>(count), static_cast<unsigned>(tile), static_cast<unsigned>(tiling.layers),
            body);
+  }
+
+  template <class Body>
+  void for_each_in_order(Count teams, Count window, const Body &body) {
+    constexpr Count teams_per_block = detail::small_block / team_size, most_resident_blocks = 32;
+    if (teams == 0) return;
+    const Count blocks = std::min(divide_up(std::min(teams, window), teams_per_block),
+                                  most_resident_blocks * multiprocessors_);
+    launch(detail::in_order_kernel<Body>, blocks, detail::small_block, static_cast<unsigned>(teams),
+           &space_.data()->tickets, body);
   }
 
   template <class Sum, class Term, class Finish>
@@ -243,7 +277,8 @@ class Backend : public Host {
   }
 
  private:
-  friend class Loop;
+  friend class InLoop;
+  friend class Group;
 
   // An early launch needs code compiled for Hopper or later, and has been tried in a WHILE node only from
   // CUDA 13 on.
@@ -261,10 +296,12 @@ class Backend : public Host {
   void launch(void (*kernel)(const int *, Arguments...), Count blocks, Count threads,
               const Arguments &...arguments) {
     std::array<void *, 1 + sizeof...(arguments)> addresses{
-        static_cast<void *>(&stop_flag_), const_cast<void *>(static_cast<const void *>(&arguments))...};
+        static_cast<void *>(&loop_.stop_flag), const_cast<void *>(static_cast<const void *>(&arguments))...};
     void *const function = reinterpret_cast<void *>(kernel);
     const auto grid = static_cast<unsigned>(blocks), block = static_cast<unsigned>(threads);
-    if (recording_) return recording_->add_kernel(function, grid, block, addresses.data(), launch_early_);
+    // An early launch saves a tenth of a small iteration.
+    if (loop_.recording)
+      return add_kernel(*loop_.recording, function, grid, block, addresses.data(), can_launch_early_);
     cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
     early.val.programmaticStreamSerializationAllowed = 1;
     const cudaLaunchConfig_t shape{grid, block, 0, stream(), &early, overlaps_launches_ ? 1U : 0U};
@@ -273,11 +310,8 @@ class Backend : public Host {
 
   Buffer<detail::ReductionSpace> space_;
   int multiprocessors_ = 0;
-  bool overlaps_launches_ = false;
-  // These are the loop's.
-  const int *stop_flag_ = nullptr;  // once it is set, kernels do nothing
-  NodeChain *recording_ = nullptr;  // takes the kernels in place of the stream
-  bool launch_early_ = false;
+  bool can_launch_early_ = false, overlaps_launches_ = false;
+  LoopState loop_;
 };
 
 }  // namespace tenon::kit

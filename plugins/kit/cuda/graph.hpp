@@ -11,52 +11,49 @@ namespace tenon::kit {
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 
-/// Adds nodes to a graph, each after the one before.
-class NodeChain {
- public:
-  explicit NodeChain(cudaGraph_t graph) : graph_(graph) {}
+inline tenon_recording recording_of(cudaGraph_t graph) {
+  return {sizeof(tenon_recording), graph, nullptr, 0};
+}
 
-  void add(cudaGraphNodeParams &node, cudaGraphEdgeData edge = {}) {
-    const cudaGraphNode_t before = last_;
-    const std::size_t edges = before ? 1 : 0;
+/// Adds a node after the last.
+inline void add_node(tenon_recording &chain, cudaGraphNodeParams &node, cudaGraphEdgeData edge = {}) {
 #if CUDART_VERSION >= 13000
-    check(
-        cudaGraphAddNode(&last_, graph_, before ? &before : nullptr, before ? &edge : nullptr, edges, &node),
-        "add to a graph");
+  const auto add = cudaGraphAddNode;
 #else
-    check(cudaGraphAddNode_v2(&last_, graph_, before ? &before : nullptr, before ? &edge : nullptr, edges,
-                              &node),
-          "add to a graph");
+  const auto add = cudaGraphAddNode_v2;
 #endif
-  }
+  auto *const before = static_cast<cudaGraphNode_t>(chain.last_node);
+  cudaGraphNode_t added = nullptr;
+  check(add(&added, static_cast<cudaGraph_t>(chain.graph), before ? &before : nullptr,
+            before ? &edge : nullptr, before ? 1 : 0, &node),
+        "add to a graph");
+  chain.last_node = added;
+}
 
-  /// An `early` kernel is launched while the one before it ends, and must wait for that itself.
-  void add_kernel(void *kernel, unsigned blocks, unsigned threads, void **arguments, bool early) {
-    cudaGraphNodeParams node{};
-    node.type = cudaGraphNodeTypeKernel;
-    node.kernel.func = kernel;
-    node.kernel.gridDim = {blocks, 1, 1};
-    node.kernel.blockDim = {threads, 1, 1};
-    node.kernel.kernelParams = arguments;
-    cudaGraphEdgeData edge{};
-    if (early) {
-      edge.from_port = cudaGraphKernelNodePortProgrammatic;
-      edge.type = cudaGraphDependencyTypeProgrammatic;
-    }
-    add(node, edge);
+/// An `early` kernel is launched while the one before it ends, and must wait for that itself.
+inline void add_kernel(tenon_recording &chain, void *kernel, unsigned blocks, unsigned threads,
+                       void **arguments, bool early) {
+  cudaGraphNodeParams node{};
+  node.type = cudaGraphNodeTypeKernel;
+  node.kernel.func = kernel;
+  node.kernel.gridDim = {blocks, 1, 1};
+  node.kernel.blockDim = {threads, 1, 1};
+  node.kernel.kernelParams = arguments;
+  cudaGraphEdgeData edge{};
+  if (early) {
+    edge.from_port = cudaGraphKernelNodePortProgrammatic;
+    edge.type = cudaGraphDependencyTypeProgrammatic;
   }
+  add_node(chain, node, edge);
+  ++chain.kernels;
+}
 
-  void add_copy_of(cudaGraph_t child) {
-    cudaGraphNodeParams node{};
-    node.type = cudaGraphNodeTypeGraph;
-    node.graph.graph = child;
-    add(node);
-  }
-
- private:
-  cudaGraph_t graph_;
-  cudaGraphNode_t last_ = nullptr;
-};
+inline void add_copy_of(tenon_recording &chain, cudaGraph_t child) {
+  cudaGraphNodeParams node{};
+  node.type = cudaGraphNodeTypeGraph;
+  node.graph.graph = child;
+  add_node(chain, node);
+}
 
 /// What work() enqueues on the stream, or null if that could not be captured now.
 template <class Work>

@@ -19,14 +19,13 @@ class Loop {
   Loop(Backend &backend, LoopBody contents)
       : backend_(backend), contents_(graphs_are_allowed() ? contents : LoopBody::opaque) {
     backend.report("loop", contents_ == LoopBody::opaque ? "host" : "graph");
-    backend.launch_early_ = Backend::kernels_can_wait();  // saves a tenth of a small iteration
   }
 
   /// Enqueues body() until *flag is set; from that moment the primitives in the body do nothing.
   /// The body is recorded once, so it must enqueue the same work at every call, until forget().
   template <class Body>
   void repeat_until(const int *flag, Body body) {
-    const Lent<const int> stopping(backend_.stop_flag_, flag);
+    const InLoop stopping(backend_, {flag});
     if (!executable_ && contents_ != LoopBody::opaque) {
       record(flag, body);
       backend_.report("loop", executable_ ? "graph" : "host");
@@ -41,9 +40,9 @@ class Loop {
   void forget() { executable_.reset(); }
 
  private:
-  // A turn of the WHILE node costs as much as two small kernels, so several bodies share one. Only the
-  // primitives heed the flag, though; other components would do their whole work in vain.
-  static constexpr int bodies_per_turn = 8;
+  // A turn of the WHILE node costs as much as two small kernels, so several bodies share one. Not captured
+  // ones, though: they do not heed the flag, and would do their whole work in vain.
+  static constexpr int kernels_per_turn = 24;
 
   // A WHILE node may fault under compute-sanitizer.
   static bool graphs_are_allowed() {
@@ -71,18 +70,19 @@ class Loop {
     check(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph.get(), 1,
                                            cudaGraphCondAssignDefault),
           "create a loop condition");
-    NodeChain(graph.get()).add(loop);
+    tenon_recording whole = recording_of(graph.get());
+    add_node(whole, loop);
 
-    NodeChain turn(loop.conditional.phGraph_out[0]);
+    tenon_recording turn = recording_of(loop.conditional.phGraph_out[0]);
     if (captured) {
-      turn.add_copy_of(captured.get());
+      add_copy_of(turn, captured.get());
     } else {
       // Not by capture, which another thread's cudaDeviceSynchronize would break.
-      const Lent<NodeChain> recording(backend_.recording_, &turn);
-      for (int i = 0; i < bodies_per_turn; ++i) body();
+      const InLoop recording(backend_, {flag, &turn});
+      while (turn.kernels < kernels_per_turn) body();
     }
     std::array<void *, 2> arguments{static_cast<void *>(&flag), &loop.conditional.handle};
-    turn.add_kernel(reinterpret_cast<void *>(continue_unless), 1, 1, arguments.data(), false);
+    add_kernel(turn, reinterpret_cast<void *>(continue_unless), 1, 1, arguments.data(), false);
     check(cudaGraphInstantiate(out(executable_), graph.get(), 0), "instantiate a loop");
   }
 

@@ -1,0 +1,102 @@
+// tenon_solve_batch. The method solves the members together if it can, and the core checks them together.
+// Those that this does not settle are solved in turn like any system, with its verdicts, messages and
+// fallbacks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/system.hpp"
+
+namespace tenon::core {
+
+struct BatchCall {
+  Count count;
+  CallerValues values;
+  Array b, x;
+  std::int32_t *statuses, *iterations;
+  double *residuals;
+};
+
+class Batch {
+ public:
+  /// It works on a twin of `owner`, whose own values thus stay as they are.
+  explicit Batch(const System &owner);
+
+  void set_option(const std::string &key, const std::string &value) { twin_.set_option(key, value); }
+  /// Returns the first status that is not 0, which message() explains.
+  int solve(const BatchCall &call);
+
+  const char *message() const { return message_.c_str(); }
+  MemoryUse memory_use() const { return twin_.devices().memory_use(); }
+
+  struct Tally {
+    Count size = 0, failures = 0, in_turn = 0;
+  };
+  const Tally &tally() const { return tally_; }
+
+ private:
+  struct Member {
+    enum State { working, settled, in_turn, refused } state = working;
+    Goal goal{};
+    Norms first_residual{};
+    double change = Goal::unbounded, relative_residual = 0;
+    Count iterations = 0;
+    int status = TENON_OK;
+  };
+
+  /// Some consecutive members, with their arrays where the device can reach them.
+  struct Part {
+    Count first, count;
+    Array b, guess;  // that is the caller's, and null for zero
+    Array x;
+  };
+
+  Device &device() const { return twin_.matrix_->home(); }
+  const Pattern &pattern() const { return twin_.matrix_->pattern(); }
+  const SolverSpec &spec() const { return twin_.configuration_.chain()[0]; }
+
+  template <class T>
+  T *room(Buffer<T> &buffer, Count count);
+  Array packed(Buffer<std::byte> &buffer, int type, Index length, Count count);
+  void copy(const Array &to, const Array &from, Index length, Count count);
+  Array reachable(const Array &given, Buffer<std::byte> &buffer, Index length, Count count);
+
+  // batch.cpp
+  void solve_part(const BatchCall &call, Count first, Count count);
+  void solve_in_turn(const BatchCall &call, const Part &part, Count j);
+  void deliver(const BatchCall &call, const Part &part);
+
+  // batch_together.cpp
+  Instance *method_for(tenon_scalar scalar);
+  tenon_matrix gather(const CallerValues &values, Count count);
+  void solve_together(const CallerValues &values, const Part &part);
+  bool correct(Instance &method, const tenon_matrix &a, const Part &part, const StoppingRule &rule,
+               int round);
+  void judge(Member &member, const Survey &survey, const StoppingRule &rule, int round, int type) const;
+
+  System twin_;
+  Buffer<std::byte> diagonal_, stored_, mirror_, entries_, b_, x_, r_, step_;
+  Buffer<Survey> surveys_;
+  Buffer<tenon_solve_task> tasks_;
+  Buffer<int> statuses_;
+  Buffer<double> scales_;
+  // The same on the host, kept so that a steady step allocates nothing.
+  std::vector<Survey> host_surveys_;
+  std::vector<tenon_solve_task> host_tasks_;
+  std::vector<int> host_statuses_;
+  std::vector<double> host_scales_;
+
+  std::vector<Member> members_;  // of the present part
+  Tally tally_;
+  int status_ = TENON_OK;
+  std::string message_;
+};
+
+template <class T>
+T *Batch::room(Buffer<T> &buffer, Count count) {
+  if (buffer.size() < count) buffer = {device().host(), count};
+  return buffer.data();
+}
+
+}  // namespace tenon::core

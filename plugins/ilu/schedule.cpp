@@ -1,0 +1,170 @@
+#include "ilu/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kit/scan.hpp"
+#include "kit/sort.hpp"
+
+namespace tenon::ilu {
+namespace {
+
+// A level's rows fall into groups by length, so that a few long ones do not pad all its slices.
+constexpr Index groups_per_level = 3, longest_short_row = 32, longest_in_slice = 128;
+
+TENON_KERNEL Index group_of(Index length) {
+  return length <= longest_short_row ? 0 : length <= longest_in_slice ? 1 : 2;
+}
+
+TENON_KERNEL Index rows_per_slice(Index group) { return group % groups_per_level == 2 ? 1 : 32; }
+
+/// Shell's sort, which for a short row is insertion.
+TENON_KERNEL void sort_strided(Index *elements, Index count, Count stride) {
+  Count gap = 1;
+  while (gap < count / 9) gap = 3 * gap + 1;
+  for (; gap > 0; gap /= 3) {
+    for (Count i = gap; i < count; ++i) {
+      const Index element = elements[i * stride];
+      Count j = i;
+      for (; j >= gap && elements[(j - gap) * stride] > element; j -= gap)
+        elements[j * stride] = elements[(j - gap) * stride];
+      elements[j * stride] = element;
+    }
+  }
+}
+
+}  // namespace
+
+Schedule::Schedule(const Host &host, const Graph &graph, int fill, Ordering ordering, bool symmetric)
+    : ordering_(ordering) {
+  Backend backend(host);
+  const OwnedGraph factor = filled(backend, graph, fill), neighbours = symmetrised(backend, factor);
+  build(backend, symmetric ? neighbours : factor, neighbours);
+}
+
+void Schedule::build(Backend &backend, const Graph &graph, const Graph &neighbours) {
+  cut_slices(backend, sort_rows(backend, graph, neighbours));
+  const Buffer<Index> position_of(backend, graph.rows), lower_of(backend, graph.rows);
+  backend.for_each(graph.rows, [row_at = row_at_.data(), position = position_of.data()]
+                   TENON_KERNEL(Index p) { position[row_at[p]] = p; });
+  size_slices(backend, graph, position_of.data(), lower_of.data());
+  write_columns(backend, graph, position_of.data(), lower_of.data());
+
+  // A launch costs as much as several waits, but lets the gathers use the first-level cache.
+  constexpr Count slices_worth_a_launch = 512;
+  const Count slices = sweeps().slice_count, widest = std::ranges::max(levels_, {}, &Level::slices).slices;
+  waits_ = teams_wait && knob("WA", slices < slices_worth_a_launch * std::ssize(levels_)) != 0;
+  // Enough teams to have loaded their rows by the time that those are due. More would only crowd the cache.
+  window_ = std::max<Count>(knob("WF", 4) * widest, 32);
+  irregular_ = slots() > entries_ + entries_ / 8;
+}
+
+/// Returns the position at which each group starts.
+Buffer<Index> Schedule::sort_rows(Backend &backend, const Graph &graph, const Graph &neighbours) {
+  Buffer<std::uint64_t> keys = levels_of(backend, neighbours, ordering_);
+  row_at_ = {backend, graph.rows};
+  const auto last = backend.total<LastIndex>(
+      graph.rows, [=, key = keys.data(), row_at = row_at_.data()] TENON_KERNEL(Index row) {
+        const auto level = static_cast<Index>(key[row]);
+        key[row] = key[row] * groups_per_level + group_of(graph.row_start[row + 1] - graph.row_start[row]);
+        row_at[row] = row;
+        return LastIndex{level};
+      });
+  const Count groups = (last.index + Count{1}) * groups_per_level;
+  if (groups > max_index)
+    throw Error(TENON_TOO_LARGE, "the factor has too many levels; use ordering: multicolor");
+  sort_by_key(backend, keys, row_at_, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(groups))));
+
+  Buffer<Index> group_start(backend, groups + 1);
+  backend.for_each(groups + 1, [=, key = keys.data(), start = group_start.data()] TENON_KERNEL(Index group) {
+    start[group] = lower_bound(key, 0, graph.rows, static_cast<std::uint64_t>(group));
+  });
+  return group_start;
+}
+
+void Schedule::cut_slices(Backend &backend, const Buffer<Index> &group_start) {
+  const Index *const start = group_start.data();
+  const auto groups = static_cast<Index>(group_start.size() - 1);
+  const Buffer<Index> first_slices = starts_of(backend, groups, [=] TENON_KERNEL(Index group) {
+    return static_cast<Index>(divide_up(start[group + 1] - start[group], rows_per_slice(group)));
+  });
+  const std::vector<Index> on_host = backend.download(first_slices.data(), first_slices.size());
+  for (Index group = 0; group < groups; group += groups_per_level)
+    levels_.push_back({on_host[group], on_host[group + groups_per_level] - on_host[group]});
+
+  const Index count = on_host.back();
+  if (Count{count} * team_size > max_index)
+    throw Error(TENON_TOO_LARGE, "the factor has too many levels; use ordering: multicolor");
+  slices_ = {backend, Count{count} + 1};
+  backend.for_each(slices_.size(),
+                   [=, first = first_slices.data(), slices = slices_.data()] TENON_KERNEL(Index i) {
+                     const Index group = segment_of(first, groups + 1, i);
+                     slices[i] = {start[group] + (i - first[group]) * rows_per_slice(group), 0, 0, 0};
+                   });
+}
+
+void Schedule::size_slices(Backend &backend, const Graph &graph, const Index *position_of, Index *lower_of) {
+  slice_at_ = {backend, graph.rows};
+  const Sweeps s = sweeps();
+  SliceHead *const slices = slices_.data();
+  entries_ = backend.total<Count>(
+      Count{s.slice_count} * team_size, [=, slice_at = slice_at_.data()] TENON_KERNEL(Index i) {
+        const Index slice = i / team_size, first = slices[slice].first_position;
+        using Sum = Both<Both<LastIndex, LastIndex>, Count>;
+        const Sum sum = team_sum<Sum>(first, slices[slice + 1].first_position, [&](Index position) {
+          const Index row = s.row_at[position];
+          Index lower = 0, upper = 0;
+          for (Index k = graph.row_start[row]; k < graph.row_start[row + 1]; ++k) {
+            const Index other = position_of[graph.columns[k]];
+            lower += other < position ? 1 : 0;
+            upper += other > position ? 1 : 0;
+          }
+          lower_of[position] = lower;
+          slice_at[position] = slice;
+          return Sum{{{lower}, {upper}}, lower + upper};
+        });
+        if (lane() != 0) return Count{0};
+        slices[slice].lower = sum.first.first.index;
+        slices[slice].upper = sum.first.second.index;
+        return sum.second;
+      });
+
+  const auto size_of = [=] TENON_KERNEL(Index slice) -> Count {
+    constexpr Count sector = 8;
+    const Row first = s.first_of(slice);
+    return divide_up(Count{first.stride} * (first.lower + first.upper), sector) * sector;
+  };
+  const auto slots = backend.total<Count>(s.slice_count, size_of);
+  if (slots > max_index) throw Error(TENON_TOO_LARGE, "the factor would have ", slots, " entries");
+  const Buffer<Index> starts = starts_of(
+      backend, s.slice_count, [=] TENON_KERNEL(Index slice) { return static_cast<Index>(size_of(slice)); });
+  backend.for_each(s.slice_count, [=, start = starts.data()] TENON_KERNEL(Index slice) {
+    slices[slice].centre = start[slice] + slices[slice].lower * (slices[slice + 1].first_position -
+                                                                 slices[slice].first_position);
+  });
+  columns_ = {backend, slots};
+}
+
+void Schedule::write_columns(Backend &backend, const Graph &graph, const Index *position_of,
+                             const Index *lower_of) {
+  backend.for_each(graph.rows, [=, s = sweeps(), columns = columns_.data()] TENON_KERNEL(Index position) {
+    const Row row = s.at(position);
+    const Index original = s.row_at[position], first = -lower_of[position];
+    Index step = -row.lower;
+    while (step < first) columns[row.slot(step++)] = padding;
+    for (Index k = graph.row_start[original]; k < graph.row_start[original + 1]; ++k) {
+      if (graph.columns[k] != original) columns[row.slot(step++)] = position_of[graph.columns[k]];
+    }
+    sort_strided(columns + row.slot(first), step - first, row.stride);
+    while (step < row.upper) columns[row.slot(step++)] = padding;
+  });
+}
+
+void Schedule::report_to(const Host &host) const {
+  host.report("ordering", ordering_ == Ordering::natural ? "natural" : "multicolor");
+  host.report("levels", static_cast<Count>(levels_.size()));
+  host.report("entries", entries_ + sweeps().rows);
+  host.report("padding", slots() - entries_);
+}
+
+}  // namespace tenon::ilu

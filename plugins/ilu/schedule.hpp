@@ -1,0 +1,118 @@
+// The pattern of two triangular factors, laid out for sweeps. It has no values, so systems can share it.
+//
+// Rows are renumbered by level, and a row's new number is its position. Up to 32 rows of one level form a
+// slice, whose entries are interleaved in steps: one entry of each row, or padding. The steps below 0 are the
+// lower triangle and the others the upper, so that the entries on either side that are nearest the diagonal
+// are nearest step 0. The diagonal itself is kept apart. A long row is a slice of its own, which a team
+// shares.
+#pragma once
+
+#include <vector>
+
+#include "ilu/graph.hpp"
+#include "ilu/levels.hpp"
+
+namespace tenon::ilu {
+
+inline constexpr Index padding = -1;
+
+struct alignas(16) SliceHead {
+  Index first_position;
+  Index centre;        // the slot of the first row's step 0
+  Index lower, upper;  // steps
+};
+
+/// Where one row's entries are.
+struct Row {
+  Index position, centre, stride, lower, upper;
+
+  TENON_ANYWHERE Index slot(Index step) const { return centre + step * stride; }
+};
+
+struct Sweeps {
+  Index rows, slice_count;
+  const SliceHead *slices;  // and one more, past the last position
+  const Index *columns;     // as positions, rising within a row
+  const Index *row_at, *slice_at;
+
+  /// The first row of a slice. Its stride is the number of rows there.
+  TENON_KERNEL Row first_of(Index slice) const {
+    const SliceHead head = slices[slice];
+    return {head.first_position, head.centre, slices[slice + 1].first_position - head.first_position,
+            head.lower, head.upper};
+  }
+  TENON_KERNEL static Row moved(Row row, Index by) {
+    row.position += by;
+    row.centre += by;
+    return row;
+  }
+  TENON_KERNEL Row at(Index position) const {
+    const Row first = first_of(slice_at[position]);
+    return moved(first, position - first.position);
+  }
+
+  /// visit(row) for this team member's share of the slice's rows.
+  template <class Visit>
+  TENON_KERNEL static void for_each_row(Row first, Visit visit) {
+    for (Index i = lane(); i < first.stride; i += team_size) visit(moved(first, i));
+  }
+};
+
+class Schedule {
+ public:
+  struct Level {
+    Index first_slice, slices;
+  };
+
+  /// Of the graph with that level of fill. `symmetric` adds the mirror image of each entry.
+  Schedule(const Host &host, const Graph &graph, int fill, Ordering ordering, bool symmetric);
+
+  Sweeps sweeps() const {
+    return {static_cast<Index>(row_at_.size()),
+            static_cast<Index>(slices_.size() - 1),
+            slices_.data(),
+            columns_.data(),
+            row_at_.data(),
+            slice_at_.data()};
+  }
+  Count slots() const { return columns_.size(); }
+  Ordering ordering() const { return ordering_; }
+  const std::vector<Level> &levels() const { return levels_; }
+
+  /// Whether one kernel does a whole sweep, each row waiting for those that it needs. Otherwise each level is
+  /// one.
+  bool waits() const { return waits_; }
+
+  /// body(slice) by a team for each slice of a level.
+  template <class Body>
+  void for_each_slice(Backend &backend, Level level, Body body) const {
+    const Tiling tiling{.entries = slots() * level.slices / sweeps().slice_count / 2,
+                        .scattered = knob("SC", irregular_) != 0};
+    backend.for_each_tiled(Count{level.slices} * team_size, tiling,
+                           [=] TENON_KERNEL(Index i, Index) { body(level.first_slice + i / team_size); });
+  }
+  /// body(0), body(1), ... by a team each, as many as there are slices.
+  template <class Body>
+  void in_order(Backend &backend, Body body) const {
+    backend.for_each_in_order(sweeps().slice_count, window_, body);
+  }
+
+  void report_to(const Host &host) const;
+
+  // The steps of the analysis, public for nvcc's sake.
+  void build(Backend &backend, const Graph &graph, const Graph &neighbours);
+  Buffer<Index> sort_rows(Backend &backend, const Graph &graph, const Graph &neighbours);
+  void cut_slices(Backend &backend, const Buffer<Index> &group_start);
+  void size_slices(Backend &backend, const Graph &graph, const Index *position_of, Index *lower_of);
+  void write_columns(Backend &backend, const Graph &graph, const Index *position_of, const Index *lower_of);
+
+ private:
+  Ordering ordering_;
+  Buffer<SliceHead> slices_;
+  Buffer<Index> columns_, row_at_, slice_at_;
+  std::vector<Level> levels_;
+  Count entries_ = 0, window_ = 0;
+  bool waits_ = false, irregular_ = false;
+};
+
+}  // namespace tenon::ilu

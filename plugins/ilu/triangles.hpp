@@ -1,0 +1,126 @@
+// The values of two triangular factors on a Schedule, in the working precision or in single.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "ilu/elimination.hpp"
+#include "ilu/sweep.hpp"
+#include "kit/component.hpp"
+
+namespace tenon::ilu {
+
+inline constexpr tenon_option precision_option =
+    choice_option("precision", "working", "working|single",
+                  "Of the stored factors. Sums are in double precision either way.");
+
+/// The first row, in the order of elimination, that could not be factored.
+struct Failure {
+  Index row = 0;
+  Verdict verdict = sound;
+
+  explicit operator bool() const { return verdict != sound; }
+
+  std::string describe(Count first_index) const {
+    constexpr std::array names{"", "zero pivot", "tiny pivot", "zero or negative pivot", "overflow"};
+    return text(names.at(verdict), " in row ", row + first_index);
+  }
+};
+
+template <class Scalar>
+class Triangles {
+  using Single = SingleOf<Scalar>;
+
+ public:
+  Triangles(Backend &backend, const Schedule &schedule, bool in_single)
+      : backend_(backend),
+        schedule_(schedule),
+        rows_(schedule.sweeps().rows),
+        in_single_(in_single || std::is_same_v<Scalar, Single>),
+        values_(backend, in_single_ ? 0 : schedule.slots()),
+        single_values_(backend, in_single_ ? schedule.slots() : 0),
+        inverse_pivots_(backend, rows_),
+        y_(backend, rows_),
+        z_(backend, schedule.waits() ? rows_ : 0),
+        verdicts_(backend, rows_) {
+    schedule.report_to(backend);
+    backend.report("precision", in_single_ ? "single" : "double");
+    if (schedule.waits()) fill(backend, y_.data(), rows_, pending<Scalar>());
+    backend.overlap_launches();
+  }
+
+  /// As Elimination::factor, for all rows.
+  template <bool eliminates, class Source>
+  Failure factor(const Source &source, double pivot_tolerance) {
+    if (in_single_) {
+      factor_into<eliminates>(single_values_.data(), source, pivot_tolerance);
+    } else {
+      factor_into<eliminates>(values_.data(), source, pivot_tolerance);
+    }
+    return first_failure();
+  }
+
+  void solve(const Scalar *in, Scalar *out) {
+    in_single_ ? solve_with(single_values_.data(), in, out) : solve_with(values_.data(), in, out);
+  }
+
+  template <bool eliminates, class Stored, class Source>
+  void factor_into(Stored *values, const Source &source, double pivot_tolerance) {
+    const Sweeps s = schedule_.sweeps();
+    const Elimination<Scalar, Stored> elimination{s, values, inverse_pivots_.data(), verdicts_.data(),
+                                                  pivot_tolerance};
+    const bool waits = eliminates && schedule_.waits();
+    const auto of_slice = [=] TENON_KERNEL(Index slice) {
+      Sweeps::for_each_row(s.first_of(slice),
+                           [&](Row row) { elimination.template factor<eliminates>(row, source, waits); });
+    };
+    if constexpr (!eliminates) {
+      schedule_.for_each_slice(backend_, {0, s.slice_count}, of_slice);
+    } else if (waits) {
+      fill(backend_, verdicts_.data(), rows_, pending<Index>());
+      schedule_.in_order(backend_, of_slice);
+    } else {
+      for (const Schedule::Level level : schedule_.levels())
+        schedule_.for_each_slice(backend_, level, of_slice);
+    }
+  }
+
+  // A failure spreads to later rows. In natural order those also have higher numbers.
+  Failure first_failure() {
+    const Index *const verdicts = verdicts_.data(), *const row_at = schedule_.sweeps().row_at;
+    const bool by_row = schedule_.ordering() == Ordering::natural;
+    const auto first = backend_.total<FirstIndex>(rows_, [=] TENON_KERNEL(Index p) {
+      return FirstIndex::where(verdicts[p] != sound, by_row ? row_at[p] : p);
+    });
+    if (!first.found()) return {};
+    const Index position = !by_row ? first.index : find_first(backend_, rows_, [=] TENON_KERNEL(Index p) {
+                                                     return row_at[p] == first.index;
+                                                   }).index;
+    return {backend_.read(row_at + position), static_cast<Verdict>(backend_.read(verdicts + position))};
+  }
+
+ private:
+  template <class Stored>
+  void solve_with(const Stored *values, const Scalar *in, Scalar *out) {
+    const Sweeps s = schedule_.sweeps();
+    const Scalar *const pivots = inverse_pivots_.data();
+    if (schedule_.waits()) {
+      run(backend_, schedule_,
+          Sweep<Scalar, Stored, teams_wait>{s, values, pivots, in, y_.data(), z_.data(), out});
+    } else {
+      run(backend_, schedule_,
+          Sweep<Scalar, Stored, false>{s, values, pivots, in, y_.data(), y_.data(), out});
+    }
+  }
+
+  Backend &backend_;
+  const Schedule &schedule_;
+  Index rows_;
+  bool in_single_;
+  Buffer<Scalar> values_;
+  Buffer<Single> single_values_;
+  Buffer<Scalar> inverse_pivots_, y_, z_;
+  Buffer<Index> verdicts_;
+};
+
+}  // namespace tenon::ilu

@@ -1,0 +1,165 @@
+// Restarted flexible GMRES (Saad), preconditioned from the right. The basis is orthogonalised by the
+// classical Gram-Schmidt process, twice where the first pass cancels (Daniel, Gragg, Kaufman and Stewart).
+// Every iteration is the same kernels, which read from device memory how far the cycle has come; so restarts
+// need no host either.
+#include <array>
+
+#include "krylov/gmres_coefficients.hpp"
+#include "krylov/solver.hpp"
+
+namespace tenon::krylov {
+namespace {
+
+template <class Scalar>
+struct Gmres : Method<Scalar, GmresCoefficients<Scalar>> {
+  using Base = Method<Scalar, GmresCoefficients<Scalar>>;
+  using Base::c, Base::n, Base::x;
+  using Coefficients = GmresCoefficients<Scalar>;
+  using Wide = WideOf<Scalar>;
+
+  static constexpr const char *needs = "a regular matrix, and a longer restart or a stronger preconditioner";
+
+  struct Options {
+    Count restart;
+    explicit Options(const Host &host) : restart(host.int_option("restart")) {}
+  };
+
+  Hessenberg<Scalar> h;
+  Count leading;
+  Index chunk, chunks;         // each inner product is summed in this many parts first
+  Scalar *basis, *directions;  // V, and Z = M⁻¹V
+  Scalar *r, *v, *z, *w;
+  Wide *parts;
+
+  TENON_ANYWHERE Gmres(Options options, Workspace<Scalar> &room)
+      : Base(room),
+        h(static_cast<Index>(options.restart < n ? options.restart : n), room),
+        leading(divide_up(n, 32) * 32),
+        chunk(static_cast<Index>(divide_up(n, 2048 * 256) * 256)),
+        chunks(static_cast<Index>(divide_up(n, chunk))),
+        basis(room.template take<Scalar>(leading * h.restart)),
+        directions(room.template take<Scalar>(leading * h.restart)),
+        r(room.vector()),
+        v(room.vector()),
+        z(room.vector()),
+        w(room.vector()),
+        parts(room.template take<Wide>(Count{chunks} * h.restart)) {}
+
+  /// Row i of that many vectors, times their weights.
+  TENON_KERNEL Wide combination(const Scalar *vectors, const Wide *weights, Index count, Index i) const {
+    Wide sum{};
+    for (Index k = 0; k < count; ++k) sum += weights[k] * widen(vectors[k * leading + i]);
+    return sum;
+  }
+
+  template <class Space>
+  TENON_ANYWHERE void start(Space &space, const Scalar *b) const {
+    using Sum = Both<Sizes, double>;
+    space.template reduce<Sum>(
+        n,
+        [=, *this]
+        TENON_KERNEL(Index i) -> Sum { return {c->sizes(r[i] = b[i], Scalar{}), squared_magnitude(b[i])}; },
+        [*this] TENON_KERNEL(Coefficients & next, Sum sum) {
+          next.judge(sum.first, 0);
+          h.begin_cycle(next, std::sqrt(sum.second));
+          next.scale = 1 / next.first_residual;
+        });
+  }
+
+  template <class Space>
+  TENON_ANYWHERE void iterate(Space &space) const {
+    // z = M⁻¹v, w = Az
+    space.precondition(v, z, [*this] TENON_KERNEL(Index i) -> Scalar {
+      return basis[c->columns * leading + i] = Scalar(c->scale * widen(c->columns == 0 ? r[i] : w[i]));
+    });
+    space.template multiply<double>(
+        z, w,
+        [*this] TENON_KERNEL(Index i, Scalar az) -> double {
+          directions[c->columns * leading + i] = z[i];
+          return squared_magnitude(az);
+        },
+        [] TENON_KERNEL(Coefficients & next, double squares) { next.length = std::sqrt(squares); });
+    orthogonalise(space, false);
+    orthogonalise(space, true);
+
+    const auto step = [*this] TENON_KERNEL(Index i) -> Sizes {
+      const Scalar change = c->settles ? settle(i) : Scalar{};
+      return c->sizes(r[i] = Scalar(c->kept * widen(r[i]) + c->added * widen(w[i])), change);
+    };
+    space.template reduce<Sizes>(n, step, [*this] TENON_KERNEL(Coefficients & next, Sizes sizes) {
+      if (!next.settles) sizes.change = next.task.change;  // not known, and no test needs it
+      next.judge(sizes, 1);
+      next.idle = 0;  // the end of a cycle tells stagnation better
+      if (next.ends_cycle) h.end_cycle(next);
+    });
+  }
+
+  /// w -= VVᴴw. The second pass does nothing unless the first asks for it.
+  template <class Space>
+  TENON_ANYWHERE void orthogonalise(Space &space, bool second) const {
+    const auto active = [=, *this]
+        TENON_KERNEL() -> Index { return !second || c->repeats ? c->columns + 1 : 0; };
+    const auto sum_part = [=, *this] TENON_KERNEL(Index worker) {
+      // A GPU's teams are dealt out in turn, and a CPU's threads get a stretch each; both should have equal
+      // shares.
+      const Index count = active(), team = worker / team_size, among = team_size > 1 ? count : h.restart;
+      if (count == 0 || team % among >= count || team / among >= chunks) return;
+      const Index k = team % among, first = team / among * chunk;
+      const Scalar *const vk = basis + k * leading;
+      const Wide sum = team_sum<Wide>(first, n - first < chunk ? n : first + chunk,
+                                      [&](Index i) { return inner_term(vk[i], w[i]); });
+      if (lane() == 0) parts[Count{k} * chunks + first / chunk] = sum;
+    };
+    space.for_each(Count{h.restart} * chunks * team_size, sum_part, Count{16} * h.restart);
+    space.for_each(Count{h.restart} * team_size, [=, *this] TENON_KERNEL(Index worker) {
+      const Index k = worker / team_size;
+      if (k >= active()) return;
+      const Wide sum = team_sum<Wide>(0, chunks, [&](Index part) { return parts[Count{k} * chunks + part]; });
+      if (lane() != 0) return;
+      h.projections[k] = sum;
+      h.column(c->columns)[k] = second ? h.column(c->columns)[k] + sum : sum;
+    });
+    space.template reduce<double>(
+        n,
+        [=, *this] TENON_KERNEL(Index i) -> double {
+          const Index count = active();
+          return count == 0 ? 0
+                            : squared_magnitude(
+                                  w[i] = Scalar(widen(w[i]) - combination(basis, h.projections, count, i)));
+        },
+        [=, *this] TENON_KERNEL(Coefficients & next, double squares) {
+          if (second && !next.repeats) return;
+          const bool cancels = 2 * squares < next.length * next.length;
+          next.length = second && cancels ? 0 : std::sqrt(squares);  // what cancels twice is only rounding
+          next.repeats = !second && cancels;
+          if (!next.repeats) h.add_column(next);
+        });
+  }
+
+  /// x += Z·steps
+  TENON_KERNEL Scalar settle(Index i) const {
+    const Scalar change(combination(directions, h.steps, c->columns, i));
+    x[i] += change;
+    return change;
+  }
+
+  template <class Space>
+  TENON_ANYWHERE void finish(Space &space) const {
+    space.for_each(1, [*this] TENON_KERNEL(Index) { h.find_steps(*c); });
+    space.template reduce<Sizes>(
+        n, [*this] TENON_KERNEL(Index i) { return c->sizes(Scalar{}, settle(i)); },
+        [] TENON_KERNEL(Coefficients & next, Sizes sizes) {
+          if (!next.settles && next.columns > 0) next.task.change = sizes.change;
+        });
+  }
+};
+
+constexpr std::array options{
+    preconditioner_option("preconditioner", "none", "Applied from the right; it may vary from step to step."),
+    int_option("restart", "30", 1, 1000, "Iterations to a cycle. Each takes two vectors of memory.")};
+
+const Offer<Gmres> gmres("gmres", "Restarted flexible GMRES, for any regular matrix.", options,
+                         TENON_MINIMISES);
+
+}  // namespace
+}  // namespace tenon::krylov

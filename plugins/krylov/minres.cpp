@@ -1,0 +1,140 @@
+// MINRES (Paige and Saunders), for Hermitian A, definite or not, and a definite M of either sign. The
+// residual is carried as a vector too, so that the tests see the true one in any norm. With Tenon's product
+// and a diagonal M an iteration is three kernels.
+#include <array>
+
+#include "krylov/solver.hpp"
+
+namespace tenon::krylov {
+namespace {
+
+struct MinresCoefficients : Progress {
+  double sign = 0;                            // of M
+  double alpha = 0, beta = 0, last_beta = 0;  // Lanczos's tridiagonal matrix
+  double cosine = -1, sine = 0;               // the last rotation of its QR factorisation
+  double delta_bar = 0, next_epsilon = 0,
+         phi_bar = 0;  // what that leaves for the next column, and of the residual
+  double epsilon = 0, delta = 0, gamma = 1, phi = 0;  // R's newest column, and the step along it
+  double largest = 0;                                 // of its entries, an estimate of ‖M⁻¹A‖
+
+  template <class Scalar>
+  TENON_ANYWHERE void take_norm(Dot<Scalar> uz, int steps) {
+    if (steps == 0) sign = real_part(uz.value) < 0 ? -1 : 1;
+    const double square = sign * real_part(uz.value);
+    if (!is_finite(uz.terms)) stop(TENON_NOT_FINITE);
+    if (square < 0 || (uz.vanishes() && (uz.terms > 0 || steps == 0))) stop(TENON_BREAKDOWN);
+    last_beta = beta;
+    beta = std::sqrt(square);
+    steps == 0 ? void(phi_bar = beta) : rotate();
+  }
+
+  TENON_ANYWHERE void rotate() {
+    const double gamma_bar = sine * delta_bar - cosine * alpha;
+    epsilon = next_epsilon;
+    delta = cosine * delta_bar + sine * alpha;
+    next_epsilon = sine * beta;
+    delta_bar = -cosine * beta;
+    gamma = std::hypot(gamma_bar, beta);
+    largest = larger(largest, larger(std::fabs(alpha), beta));
+    if (gamma <= rounding * largest) stop(TENON_SINGULAR);
+    cosine = gamma_bar / gamma;
+    sine = beta / gamma;
+    phi = cosine * phi_bar;
+    phi_bar *= sine;
+  }
+};
+
+template <class Scalar>
+struct Minres : Method<Scalar, MinresCoefficients> {
+  using Base = Method<Scalar, MinresCoefficients>;
+  using Base::c, Base::n, Base::x;
+  using Coefficients = MinresCoefficients;
+
+  static constexpr bool symmetric = true;
+  static constexpr const char *needs =
+      "a symmetric matrix and a definite preconditioner, such as {type: jacobi, absolute: true}";
+
+  Scalar *r, *u, *last_u;  // Lanczos's vectors, times β
+  Scalar *v, *q, *z;       // M⁻¹u / β; and Av, which takes turns with M⁻¹u
+  Scalar *w, *last_w;      // the directions
+
+  TENON_ANYWHERE Minres(NoOptions, Workspace<Scalar> &room)
+      : Base(room),
+        r(room.vector()),
+        u(room.vector()),
+        last_u(room.vector()),
+        v(room.vector()),
+        q(room.vector()),
+        z(q),
+        w(room.vector()),
+        last_w(room.vector()) {}
+
+  template <class Space>
+  TENON_ANYWHERE void start(Space &space, const Scalar *b) const {
+    space.template reduce<Sizes>(
+        n, [=, *this] TENON_KERNEL(Index i) { return c->sizes(r[i] = b[i], Scalar{}); },
+        [] TENON_KERNEL(Coefficients & next, Sizes sizes) { next.judge(sizes, 0); });
+    precondition_after(space, 0, [*this] TENON_KERNEL(Index i) -> Updated<Scalar, int> {
+      last_u[i] = w[i] = last_w[i] = {};
+      return {r[i], 0};
+    });
+    space.for_each(n, [*this] TENON_KERNEL(Index i) { v[i] = times(ratio(c->sign, c->beta), z[i]); });
+  }
+
+  template <class Space>
+  TENON_ANYWHERE void iterate(Space &space) const {
+    // q = Av, α = vᴴ(q - β·last_u / last_β)
+    const auto without_last = [*this] TENON_KERNEL(Index i, Scalar av) -> Scalar {
+      return av - times(ratio(c->beta, c->last_beta), last_u[i]);
+    };
+    space.template multiply<double>(
+        v, q,
+        [=, *this] TENON_KERNEL(Index i, Scalar av) -> double {
+          return real_part(inner_term(v[i], without_last(i, av)));
+        },
+        [] TENON_KERNEL(Coefficients & next, double alpha) { next.alpha = alpha; });
+    space.project(u);
+    // The next u is that difference less α·u / β.
+    precondition_after(space, 1, [=, *this] TENON_KERNEL(Index i) -> Updated<Scalar, int> {
+      const Scalar present = u[i], next = without_last(i, q[i]) - times(c->alpha / c->beta, present);
+      last_u[i] = present;
+      return {next, 0};
+    });
+    // w = (v - ε·last_w - δw) / γ, x += φw, r = s²r - φ̄c·u / β
+    const auto step = [*this] TENON_KERNEL(Index i) -> Sizes {
+      const Coefficients &k = *c;
+      const Scalar present = w[i],
+                   next = times(1 / k.gamma, v[i] - times(k.epsilon, last_w[i]) - times(k.delta, present));
+      const Scalar change = times(k.phi, next), next_x = x[i] + change,
+                   next_v = times(ratio(k.sign, k.beta), z[i]);
+      const Scalar next_r = times(k.sine * k.sine, r[i]) - times(ratio(k.phi_bar * k.cosine, k.beta), u[i]);
+      const Sizes sizes = k.sizes(next_r, change);
+      last_w[i] = present;
+      w[i] = next;
+      x[i] = next_x;
+      v[i] = next_v;
+      r[i] = next_r;
+      return sizes;
+    };
+    space.template reduce<Sizes>(n, step,
+                                 [] TENON_KERNEL(Coefficients & next, Sizes sizes) { next.judge(sizes, 1); });
+  }
+
+  /// With u as `update` gives it: z = M⁻¹u, β² = uᴴz, and the next rotation.
+  template <class Space, class Update>
+  TENON_ANYWHERE void precondition_after(Space &space, int steps, Update update) const {
+    space.template precondition<int, Dot<Scalar>>(
+        u, z, update, [] TENON_KERNEL(Coefficients &, int) {},
+        [] TENON_KERNEL(Scalar ui, Scalar zi) { return Dot<Scalar>::of(ui, zi); },
+        [=] TENON_KERNEL(Coefficients & next, Dot<Scalar> uz) { next.take_norm(uz, steps); });
+  }
+};
+
+constexpr std::array options{
+    preconditioner_option("preconditioner", "none", "Must be symmetric and definite.")};
+
+const Offer<Minres> minres("minres", "Minimal residuals, for symmetric matrices that need not be definite.",
+                           options, TENON_MINIMISES);
+
+}  // namespace
+}  // namespace tenon::krylov

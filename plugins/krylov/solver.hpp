@@ -1,0 +1,103 @@
+// Makes a component of a method.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "kit/component.hpp"
+#include "kit/fixed_rows.hpp"
+#include "krylov/batch.hpp"
+#include "krylov/device_space.hpp"
+
+namespace tenon::krylov {
+
+/// A method with its memory, and its loop on the device.
+template <class Method, class Space>
+class Iteration {
+  using Scalar = typename Method::Scalar;
+
+ protected:
+  Iteration(const Host &host, const tenon_matrix &matrix)
+      : options_(host),
+        memory_(host, bytes_for<Method>(options_, matrix.rows, matrix.cols)),
+        method_(placed<Method>(options_, Workspace<Scalar>{matrix.rows, matrix.cols, memory_.data()})),
+        space_(host, matrix, method_.c),
+        loop_(space_.backend, loop_body(space_.flags())) {}
+
+  void run(tenon_solve_task &task, const Scalar *b) {
+    if (std::exchange(method_.x, static_cast<Scalar *>(task.x)) != task.x) loop_.forget();
+    fill(space_.backend, method_.c, 1, {{task, epsilon<Scalar>}});
+    method_.start(space_, b);
+    loop_.repeat_until(&method_.c->stopped, [this] { method_.iterate(space_); });
+    method_.finish(space_);
+    const auto progress = space_.backend.template read<Progress>(method_.c);
+    progress.hand_over(task);
+    progress.explain(Method::needs);
+  }
+
+  typename Method::Options options_;
+  Buffer<std::byte> memory_;
+  Method method_;
+  Space space_;
+
+ private:
+  Loop loop_;
+};
+
+template <class Method>
+class Solver : Iteration<Method, DeviceSpace<typename Method::Scalar, typename Method::Coefficients>> {
+  using Scalar = typename Method::Scalar;
+
+ public:
+  Solver(const Host &host, const tenon_matrix &matrix)
+      : Solver::Iteration(host, matrix), a_(Csr<Scalar>::of(matrix)) {
+    if (Method::symmetric) fixed_.emplace(this->space_.backend, matrix);
+  }
+
+  void setup() {
+    this->space_.a.setup();
+    this->space_.m.setup();
+    if (!fixed_) return;
+    fixed_->update();
+    starts_with_fixed_rows_ = fixed_->spoil_the_matrix();
+    this->space_.backend.report("fixed_rows", Count{fixed_->count()});
+  }
+
+  void solve(tenon_solve_task &task) {
+    const auto *b = static_cast<const Scalar *>(task.b);
+    if (fixed_ && starts_with_fixed_rows_) {
+      fixed_->satisfy(this->space_.a, b, static_cast<Scalar *>(task.x), this->method_.r);
+      b = this->method_.r;
+    }
+    this->run(task, b);
+  }
+
+  void solve_batch(const tenon_batch &batch) {
+    const auto *const rule = this->space_.m.template view<DiagonalRule>();
+    if (rule == nullptr) throw Error(TENON_UNSUPPORTED, "only none and jacobi precondition a batch");
+    batch_.solve(this->space_.backend, a_, this->options_, *rule, batch);
+  }
+
+ private:
+  Csr<Scalar> a_;
+  std::optional<FixedRows<Scalar>> fixed_;
+  bool starts_with_fixed_rows_ = false;
+  BatchSolver<Method> batch_;
+};
+
+/// A static object of this type adds the method to the plugin.
+template <template <class> class Method>
+class Offer {
+  template <class Scalar>
+  using Component = Solver<Method<Scalar>>;
+
+ public:
+  Offer(const char *name, const char *help, std::span<const tenon_option> options,
+        unsigned flags = 0) noexcept
+      : registration_({name, TENON_ROLE_SOLVER, TENON_REPEATABLE | flags, help, options}) {}
+
+ private:
+  Registration<Component> registration_;
+};
+
+}  // namespace tenon::krylov

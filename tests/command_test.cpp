@@ -101,7 +101,8 @@ TEST(Command, BenchRunsEachCaseAndChecksItsResults) {
               needs_no_gpu || (gpu_obstacle().empty() && result["case"] != "intake"));
   }
   EXPECT_EQ(cases, (std::vector<std::string>{"cg", "upload", "qr-step", "intake", "spmv", "spmv-transposed",
-                                             "many-vectors", "many-matrices", "overlap", "spmv-cpu"}));
+                                             "many-vectors", "many-matrices", "overlap", "ilu-analysis",
+                                             "ilu-exact", "ilu-cg", "many-solves", "spmv-cpu"}));
   EXPECT_TRUE(exits(run_tenon("bench spline"), 2, {"qr-step"}));
 }
 

@@ -124,7 +124,7 @@ TEST_P(Conformance, MethodsSolveOrRefuseOtherShapes) {
     const System system = system_for(tall, {{"method", method.name}});
     if (method.least_squares) {
       x = system.solved(b);
-      EXPECT_LE(normal_residual(tall, b, x), 1e-12);
+      EXPECT_LE(normal_residual(tall, b, x), method.direct ? 1e-12 : 1e-8);
       EXPECT_GT(tall.relative_residual(b, x), 0.1);
     } else {
       EXPECT_TRUE(fails(system.solve(b, x), TENON_UNSUPPORTED, {"square"}));

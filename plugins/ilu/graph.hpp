@@ -19,6 +19,7 @@ struct Graph {
 
   static Graph of(const tenon_matrix &a) { return {a.rows, a.entries, a.row_start, a.columns}; }
 
+  TENON_ANYWHERE Index length(Index row) const { return row_start[row + 1] - row_start[row]; }
   /// The first of the row's entries that is not left of that column.
   TENON_ANYWHERE Index from(Index row, Index column) const {
     return lower_bound(columns, row_start[row], row_start[row + 1], column);

@@ -18,6 +18,30 @@ TENON_KERNEL Index group_of(Index length) {
 
 TENON_KERNEL Index rows_per_slice(Index group) { return group % groups_per_level == 2 ? 1 : 32; }
 
+// On an unstructured mesh, rows that are near each other are sorted by the lengths of their two halves as
+// well.
+constexpr int window_bits = 13, length_bits = 6;
+
+TENON_KERNEL std::uint64_t shape_of(const Graph &graph, const std::uint64_t *level, Index row) {
+  constexpr std::uint64_t longest = (1 << length_bits) - 1;
+  std::uint64_t lower = 0, upper = 0;
+  for (Index k = graph.row_start[row]; k < graph.row_start[row + 1]; ++k) {
+    lower += level[graph.columns[k]] < level[row] && lower < longest ? 1 : 0;
+    upper += level[graph.columns[k]] > level[row] && upper < longest ? 1 : 0;
+  }
+  // Up and down in turn, so that no slice joins the longest of one kind to the shortest of the next.
+  const auto window = static_cast<std::uint64_t>(row >> window_bits);
+  return (window << length_bits | (window % 2 == 0 ? lower : longest - lower)) << length_bits |
+         (lower % 2 == 0 ? upper : longest - upper);
+}
+
+int bits_for(Count largest) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(largest))); }
+
+void require_few_levels(Count indices) {
+  if (indices > max_index)
+    throw Error(TENON_TOO_LARGE, "the factor has too many levels; use ordering: multicolor");
+}
+
 /// Shell's sort, which for a short row is insertion.
 TENON_KERNEL void sort_strided(Index *elements, Index count, Count stride) {
   Count gap = 1;
@@ -55,30 +79,39 @@ void Schedule::build(Backend &backend, const Graph &graph, const Graph &neighbou
   const Count slices = sweeps().slice_count, widest = std::ranges::max(levels_, {}, &Level::slices).slices;
   waits_ = teams_wait && knob("WA", slices < slices_worth_a_launch * std::ssize(levels_)) != 0;
   // Enough teams to have loaded their rows by the time that those are due. More would only crowd the cache.
-  window_ = std::max<Count>(knob("WF", 4) * widest, 32);
-  irregular_ = slots() > entries_ + entries_ / 8;
+  window_ = std::max<Count>(knob("WF", 8) * widest, 32);
 }
 
 /// Returns the position at which each group starts.
 Buffer<Index> Schedule::sort_rows(Backend &backend, const Graph &graph, const Graph &neighbours) {
-  Buffer<std::uint64_t> keys = levels_of(backend, neighbours, ordering_);
-  row_at_ = {backend, graph.rows};
-  const auto last = backend.total<LastIndex>(
-      graph.rows, [=, key = keys.data(), row_at = row_at_.data()] TENON_KERNEL(Index row) {
-        const auto level = static_cast<Index>(key[row]);
-        key[row] = key[row] * groups_per_level + group_of(graph.row_start[row + 1] - graph.row_start[row]);
-        row_at[row] = row;
-        return LastIndex{level};
-      });
+  const Buffer<std::uint64_t> levels = levels_of(backend, neighbours, ordering_);
+  const std::uint64_t *const level = levels.data();
+  using Census = Both<LastIndex, Count>;
+  const auto [last, changes] = backend.total<Census>(graph.rows, [=] TENON_KERNEL(Index row) -> Census {
+    return {{static_cast<Index>(level[row])}, row > 0 && graph.length(row) != graph.length(row - 1) ? 1 : 0};
+  });
   const Count groups = (last.index + Count{1}) * groups_per_level;
-  if (groups > max_index)
-    throw Error(TENON_TOO_LARGE, "the factor has too many levels; use ordering: multicolor");
-  sort_by_key(backend, keys, row_at_, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(groups))));
+  require_few_levels(groups);
+  irregular_ = 2 * changes > graph.rows;
+
+  const int shape_bits = irregular_ && ordering_ == Ordering::multicolor && knob("SH", 1)
+                             ? bits_for(graph.rows >> window_bits) + 2 * length_bits
+                             : 0;
+  Buffer<std::uint64_t> keys(backend, graph.rows);
+  std::uint64_t *const key = keys.data();
+  row_at_ = {backend, graph.rows};
+  backend.for_each(graph.rows, [=, row_at = row_at_.data()] TENON_KERNEL(Index row) {
+    const std::uint64_t group = level[row] * groups_per_level + group_of(graph.length(row));
+    key[row] = group << shape_bits | (shape_bits > 0 ? shape_of(graph, level, row) : 0);
+    row_at[row] = row;
+  });
+  sort_by_key(backend, keys, row_at_, bits_for(groups) + shape_bits);
 
   Buffer<Index> group_start(backend, groups + 1);
-  backend.for_each(groups + 1, [=, key = keys.data(), start = group_start.data()] TENON_KERNEL(Index group) {
-    start[group] = lower_bound(key, 0, graph.rows, static_cast<std::uint64_t>(group));
-  });
+  backend.for_each(
+      groups + 1, [=, sorted = keys.data(), start = group_start.data()] TENON_KERNEL(Index group) {
+        start[group] = lower_bound(sorted, 0, graph.rows, static_cast<std::uint64_t>(group) << shape_bits);
+      });
   return group_start;
 }
 
@@ -93,8 +126,7 @@ void Schedule::cut_slices(Backend &backend, const Buffer<Index> &group_start) {
     levels_.push_back({on_host[group], on_host[group + groups_per_level] - on_host[group]});
 
   const Index count = on_host.back();
-  if (Count{count} * team_size > max_index)
-    throw Error(TENON_TOO_LARGE, "the factor has too many levels; use ordering: multicolor");
+  require_few_levels(Count{count} * team_size);
   slices_ = {backend, Count{count} + 1};
   backend.for_each(slices_.size(),
                    [=, first = first_slices.data(), slices = slices_.data()] TENON_KERNEL(Index i) {

@@ -68,7 +68,9 @@ class Product : public Operator {
   /// y = Ax, and finish(the sum of term(row, y[row])).
   template <class Sum, class Term, class Finish>
   void apply_and_reduce(Backend &backend, const Scalar *x, Scalar *y, Term term, Finish finish) const {
-    if (layout_) {
+    // Scattered gathers gain more from the tiles of a plain product than a sum does from being fused.
+    constexpr Count entries_for_tiles = 1 << 22;
+    if (layout_ && !(team_size > 1 && layout_->scattered && layout_->csr.entries > entries_for_tiles)) {
       const auto store_and_add = [=] TENON_KERNEL(Index row, Scalar ax) -> Sum {
         const Sum part = term(row, ax);
         y[row] = ax;

@@ -40,6 +40,7 @@ class PlainSpace {
     Coefficients *c;
     Finish finish;
 
+    TENON_KERNEL void prefetch() const { prefetch_object(c); }
     TENON_KERNEL void operator()(Sum sum) const {
       change_in_registers(c, [&](Coefficients &next) { finish(next, sum); });
     }

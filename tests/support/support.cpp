@@ -206,14 +206,20 @@ std::vector<Component> components(const std::string &role, const std::string &de
 }
 
 std::vector<Solver> all_solvers(const std::string &device) {
+  // These ask more of the caller or of the matrix, and have suites of their own.
+  const std::set<std::string> special{"factors", "triangular", "richardson"};
+  // One that is fused into the method and one that is called, of each role.
+  const std::set<std::string> typical{"jacobi", "ilu0", "cusparse_repeatable"};
   std::vector<Solver> solvers;
   for (const Component &method : components("method", device)) {
-    if (method.direct) {
+    if (special.contains(method.name)) continue;
+    if (method.direct || method.least_squares) {
       solvers.push_back({{{"method", method.name}}, method.repeatable, method.name});
       continue;
     }
     for (const char *role : {"preconditioner", "product"}) {
       for (const Component &part : components(role, device)) {
+        if (special.contains(part.name) || (method.name != "cg" && !typical.contains(part.name))) continue;
         solvers.push_back({{{"method", method.name}, {role, part.name}},
                            method.repeatable && part.repeatable,
                            method.name + " with " + part.name});

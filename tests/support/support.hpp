@@ -77,7 +77,7 @@ struct Solver {
   std::string name;
 };
 
-/// Each direct method, and each iterative one with each preconditioner and with each product.
+/// All that take any symmetric definite matrix: each method, and CG with each preconditioner and product.
 std::vector<Solver> all_solvers(const std::string &device);
 
 /// Why there is no GPU, or "".

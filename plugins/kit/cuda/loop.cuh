@@ -42,7 +42,7 @@ class Loop {
  private:
   // A turn of the WHILE node costs as much as two small kernels, so several bodies share one. Not captured
   // ones, though: they do not heed the flag, and would do their whole work in vain.
-  static constexpr int kernels_per_turn = 24;
+  static constexpr int kernels_per_turn = 48;
 
   // A WHILE node may fault under compute-sanitizer.
   static bool graphs_are_allowed() {

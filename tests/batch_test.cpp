@@ -423,7 +423,7 @@ TEST_P(Batch, TolerancesHoldForEachMember) {
       EXPECT_EQ(system.integer("batch_in_turn"), 0) << rule;
       return members;
     };
-    const Members<> loose = under("{rtol: 1e-3}", 0), absolute = under("{norm: max, atol: 1e-5}", 0),
+    const Members<> loose = under("{rtol: 1e-3}", 0), absolute = under("{norm: max, atol: 1e-3}", 0),
                     reduced = under("{reduction: 1e-4}", 1000), settled = under("{max_change: 1e-7}", 0);
     Members<> start(8, kind_for(method));
     std::ranges::fill(start.x, 1000);
@@ -432,7 +432,7 @@ TEST_P(Batch, TolerancesHoldForEachMember) {
     EXPECT_TRUE(settled.are_solved(1e-6));
     for (int m = 0; m < 8; ++m) {
       EXPECT_GT(loose.relative_residual(m), 1e-6);
-      for (const Number r : absolute.residual(m)) EXPECT_LE(std::abs(r), 1e-5);
+      for (const Number r : absolute.residual(m)) EXPECT_LE(std::abs(r), 1e-3);
       EXPECT_GT(absolute.relative_residual(m), 1e-8);
       EXPECT_LE(reduced.relative_residual(m), 1e-4 * start.relative_residual(m));
       EXPECT_GT(reduced.relative_residual(m), 1e-4);

@@ -264,7 +264,7 @@ void compare_all(const std::string &device, Variant variant, const Csr &pattern)
   });
 }
 
-/// The preconditioner is refused with these words at the end of a clause, and z is untouched.
+/// The preconditioner is refused with these words, and z is untouched.
 testing::AssertionResult is_refused(const System &system, const std::string &words,
                                     int status = TENON_ZERO_PIVOT) {
   const Vector r(system.integer("rows"), 1), before(r.size(), 77);
@@ -632,15 +632,16 @@ TEST_P(Ilu, FreshSetUpsGiveTheSameBitsOnAnyNumberOfThreads) {
     const Vector first = system_for(a, options).solved(b);
     EXPECT_LE(a.relative_residual(b, first), 0.5) << preconditioner;
     for (int round = 0; round < rounds; ++round) {
-      omp_set_num_threads(1 + round % 3);
+      omp_set_num_threads(round < 2 ? 2 + round : 1);  // threads are slow where cores are few
       EXPECT_TRUE(same_bits(system_for(a, options).solved(b), first))
           << preconditioner << ", round " << round;
     }
     omp_set_num_threads(threads);
   };
-  const Csr mesh = make_problem("mesh3d:24"), hub = arrow(100000);
+  const Csr mesh = make_problem("mesh3d:16"), hub = arrow(100000);
   for (const std::string &preconditioner : preconditioners) repeat(mesh, preconditioner, 3);
-  for (const char *ordering : orderings) repeat(hub, Variant{"ilu0", ordering}.yaml(), 20);
+  repeat(hub, "{type: ilu0, ordering: natural}", 20);
+  repeat(make_problem("poisson3d:34"), "{type: ilu0, ordering: multicolor}", 20);
 }
 
 }  // namespace

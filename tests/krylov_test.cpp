@@ -329,12 +329,11 @@ TEST_P(Krylov, EachRuleEndsAtTheFirstIterateThatMeetsIt) {
     for (const auto &[rule, holds] : rules) {
       SCOPED_TRACE(rule);
       const Iterate &expected = iterates.at(std::ranges::find_if(iterates, holds) - iterates.begin());
-      const Posed<double> fresh(device(), method);
-      std::vector<double> x = narrowed<double>(p.guess);
-      ASSERT_EQ(tenon_set_option(fresh.system, "stop", rule), TENON_OK);
-      EXPECT_TRUE(fails(fresh.system.solve(narrowed<double>(p.b), x), TENON_OK));
+      Posed<double> fresh(device(), method);  // a rule would add to the last one
+      fresh.b = p.b;
+      fresh.guess = p.guess;
+      EXPECT_TRUE(close(fresh.solved(rule), expected.x, 1e-6));
       EXPECT_EQ(fresh.system.integer("iterations"), expected.number);
-      EXPECT_TRUE(close(widened(x), expected.x, 1e-6));
       if (contains(rule, "max_change")) {
         EXPECT_NEAR(fresh.system.real("last_change"), expected.change, 1e-3 * expected.change);
       }
@@ -394,7 +393,7 @@ TEST_P(Krylov, IterationsPastTheSolutionDoNoHarm) {
   }
 }
 
-TEST_P(Krylov, EachMethodTakesAnUndiagonalPreconditionerAndTheVendorsProduct) {
+TEST_P(Krylov, EachMethodTakesAnIluAndTheVendorsProduct) {
   const Csr a = definite();
   const Vector b = random_vector(a.rows, 1);
   for (const char *method : {"cg", "cocg", "bicgstab", "gmres", "minres", "richardson"}) {
@@ -481,7 +480,7 @@ TEST_P(Krylov, FixedRowsMayKeepTheirColumnsAndHaveTheOtherSign) {
     const System system = system_for(a, {{"method", method.yaml}, {"stop.rtol", "1e-10"}});
     const Vector x = system.solved(b);
     EXPECT_TRUE(near(x, expected, 1e-8));
-    if (method.matrix == unsymmetric || contains(method.yaml, "gmres")) continue;
+    if (!contains(method.yaml, "cg,") && !contains(method.yaml, "minres")) continue;
     EXPECT_EQ(system.integer("method.fixed_rows"), 9);
     for (int i = 0; i < a.rows; i += 10) EXPECT_EQ(x[i], expected[i]);
   }
@@ -629,6 +628,18 @@ TEST_P(Krylov, AnInconsistentSystemIsCalledSingularAtAnyScale) {
             << method << ", " << a.rows << " rows at " << scale;
       }
     }
+  }
+}
+
+TEST_P(Krylov, TheOtherMethodsGiveUpOnAnInconsistentSystemBeforeTheCap) {
+  const Csr a = walled();
+  Vector b = random_vector(a.rows, 12);
+  for (double &element : b) element += 1;
+  for (const char *method : {"cg", "cocg", "bicgstab", "gmres", "{type: gmres, restart: 5}"}) {
+    const System system = system_for(a, {{"method", method}, {"stop.max_iterations", "1000"}});
+    Vector x(a.cols);
+    EXPECT_GT(system.solve(b, x), TENON_ACCURACY_LIMIT) << tenon_last_error();
+    EXPECT_LE(a.relative_residual(b, x), 1) << method;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -92,6 +93,42 @@ std::vector<Scalar *> parts_of(Scalar *array, const Integer *starts, std::int32_
     parts.push_back(array + (starts[i] - 1));
   }
   return parts;
+}
+
+// Of unknown length, like every array here.
+tenon_array columns_of(const void *data, Integer leading, tenon_scalar type) {
+  return {sizeof(tenon_array), const_cast<void *>(data), -1, leading, type};
+}
+
+// C reports on a batch in 32-bit integers, so 8-byte ones are filled from a copy.
+template <class Figure, class Solve>
+int with_figures(std::int32_t count, Figure *statuses, Figure *iterations, Solve solve) {
+  if constexpr (std::is_same_v<Figure, std::int32_t>) {
+    return solve(statuses, iterations);
+  } else {
+    std::vector<std::int32_t> c_statuses(std::max(count, 0)), c_iterations(c_statuses.size());
+    const int status = solve(c_statuses.data(), c_iterations.data());
+    if (status >= TENON_OK) {
+      std::ranges::copy(c_statuses, statuses);
+      std::ranges::copy(c_iterations, iterations);
+    }
+    return status;
+  }
+}
+
+struct Batch {
+  tenon_array diagonal, values, mirror_values, b, x;
+};
+
+Integer solve_batch_of(Integer handle, Integer count, const Batch &batch, Integer *statuses,
+                       Integer *iterations, double *residuals) {
+  const auto systems = narrowed<std::int32_t>(count, "the count");
+  return with_figures(systems, statuses, iterations,
+                      [&](std::int32_t *c_statuses, std::int32_t *c_iterations) {
+                        return tenon_solve_batch_arrays(system_of(handle), systems, &batch.diagonal,
+                                                        &batch.values, &batch.mirror_values, &batch.b,
+                                                        &batch.x, c_statuses, c_iterations, residuals);
+                      });
 }
 
 }  // namespace
@@ -195,6 +232,15 @@ SUBROUTINE(set_sum_z, const Integer &handle, const Integer &count, const Integer
   info = sum_of(tenon_set_sum_z, handle, count, pieces, scales);
 }
 
+// A handle of 0 is C's null factor.
+SUBROUTINE(set_factors, const Integer &handle, const Integer &lower, const Integer &upper, const char *flags,
+           Integer &info, HiddenLength length) {
+  info = guarded([&] {
+    return tenon_set_factors(system_of(handle), system_of(lower), system_of(upper),
+                             factor_flags(read_string(flags, length)));
+  });
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): Scalar is a type
 
 // `factor` is how alpha and beta go to C: * for their values, or nothing for addresses, which may be a GPU's.
@@ -255,6 +301,9 @@ SUBROUTINE(set_sum_z, const Integer &handle, const Integer &count, const Integer
                                           vectors, leading);                                                \
     });                                                                                                     \
   }                                                                                                         \
+  SUBROUTINE(precondition##suffix, const Integer &handle, const Scalar *r, Scalar *z, Integer &info) {      \
+    info = tenon_precondition##suffix(system_of(handle), r, z);                                             \
+  }                                                                                                         \
   VECTOR_CALLS(suffix, Scalar, *)                                                                           \
   VECTOR_CALLS(_async##suffix, Scalar, )
 
@@ -262,6 +311,41 @@ HANDLE_CALLS(, double)
 HANDLE_CALLS(_s, float)
 HANDLE_CALLS(_c, tenon_complex_float)
 HANDLE_CALLS(_z, tenon_complex_double)
+
+// ---- Batches ---------------------------------------------------------------------------------------------
+
+#define BATCH_CALLS(suffix, Scalar, type)                                                                    \
+  SUBROUTINE(solve_batch##suffix, const Integer &handle, const Integer &count, const Scalar *values,         \
+             const Integer &values_leading, const Scalar *b, const Integer &b_leading, Scalar *x,            \
+             const Integer &x_leading, Integer *statuses, Integer *iterations, double *residuals,            \
+             Integer &info) {                                                                                \
+    info = guarded([&] {                                                                                     \
+      const tenon_array none = columns_of(nullptr, 0, type);                                                 \
+      const Batch batch{none, columns_of(values, values_leading, type), none,                                \
+                        columns_of(b, b_leading, type), columns_of(x, x_leading, type)};                     \
+      return solve_batch_of(handle, count, batch, statuses, iterations, residuals);                          \
+    });                                                                                                      \
+  }                                                                                                          \
+  SUBROUTINE(solve_split_batch##suffix, const Integer &handle, const Integer &count, const Scalar *diagonal, \
+             const Integer &diagonal_leading, const Scalar *values, const Integer &values_leading,           \
+             const Scalar *mirror_values, const Integer &mirror_leading, const char *arrays,                 \
+             const Scalar *b, const Integer &b_leading, Scalar *x, const Integer &x_leading,                 \
+             Integer *statuses, Integer *iterations, double *residuals, Integer &info,                       \
+             HiddenLength length) {                                                                          \
+    info = guarded([&] {                                                                                     \
+      const GivenArrays given = given_arrays(read_string(arrays, length));                                   \
+      const Batch batch{columns_of(given.diagonal ? diagonal : nullptr, diagonal_leading, type),             \
+                        columns_of(values, values_leading, type),                                            \
+                        columns_of(given.mirror ? mirror_values : nullptr, mirror_leading, type),            \
+                        columns_of(b, b_leading, type), columns_of(x, x_leading, type)};                     \
+      return solve_batch_of(handle, count, batch, statuses, iterations, residuals);                          \
+    });                                                                                                      \
+  }
+
+BATCH_CALLS(, double, TENON_SCALAR_DOUBLE)
+BATCH_CALLS(_s, float, TENON_SCALAR_FLOAT)
+BATCH_CALLS(_c, tenon_complex_float, TENON_SCALAR_COMPLEX_FLOAT)
+BATCH_CALLS(_z, tenon_complex_double, TENON_SCALAR_COMPLEX_DOUBLE)
 
 // ---- Streams, and the end of asynchronous work -----------------------------------------------------------
 

@@ -24,6 +24,12 @@ constexpr Word pattern_words[] = {{"SYMMETRIC", TENON_SYMMETRIC},
                                   {"ROW_MAJOR", TENON_COLUMN_MAJOR},
                                   {"COLUMN_MAJOR", 0}};
 
+constexpr Word factor_words[] = {{"UNIT_LOWER", TENON_UNIT_LOWER},
+                                 {"UNIT_UPPER", TENON_UNIT_UPPER},
+                                 {"SHARED_DIAGONAL", TENON_SHARED_DIAGONAL},
+                                 {"INVERTED_DIAGONAL", TENON_INVERTED_DIAGONAL},
+                                 {"MIRRORED_FACTOR", TENON_MIRRORED_FACTOR}};
+
 constexpr Word operation_words[] = {
     {"N", TENON_NO_TRANSPOSE},        {"NO_TRANSPOSE", TENON_NO_TRANSPOSE},
     {"T", TENON_TRANSPOSE},           {"TRANSPOSE", TENON_TRANSPOSE},
@@ -75,6 +81,8 @@ int pattern_flags(std::string_view words) {
 }
 
 int block_pattern_flags(std::string_view words) { return pattern_flags(words) ^ TENON_COLUMN_MAJOR; }
+
+int factor_flags(std::string_view words) { return bits_of(words, factor_words, "factor flag"); }
 
 int operation_named(std::string_view word) { return meaning_of(word, operation_words, "operation"); }
 

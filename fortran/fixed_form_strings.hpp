@@ -24,6 +24,9 @@ void write_string(std::string_view text, char *characters, HiddenLength length) 
 int pattern_flags(std::string_view words);
 int block_pattern_flags(std::string_view words);
 
+// 'UNIT_LOWER INVERTED_DIAGONAL', ... as C's flags.
+int factor_flags(std::string_view words);
+
 // 'N', 'T' or 'C', or the same in full.
 int operation_named(std::string_view word);
 

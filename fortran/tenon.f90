@@ -24,6 +24,7 @@ module tenon
   integer(c_int), parameter, public :: &
     TENON_OK = 0, TENON_NOT_CONVERGED = 1, TENON_ACCURACY_LIMIT = 2, TENON_BREAKDOWN = 3, &
     TENON_STAGNATED = 4, TENON_DIVERGED = 5, TENON_ZERO_PIVOT = 6, TENON_SINGULAR = 7, &
+    TENON_NOT_FINITE = 8, &
     TENON_INVALID_ARGUMENT = -1, TENON_INVALID_HANDLE = -2, TENON_INVALID_CONFIG = -3, &
     TENON_OUT_OF_ORDER = -4, TENON_UNAVAILABLE = -5, TENON_UNSUPPORTED = -6, TENON_TOO_LARGE = -7, &
     TENON_OUT_OF_MEMORY = -8, TENON_DEVICE_ERROR = -9, TENON_INTERNAL_ERROR = -10
@@ -35,6 +36,11 @@ module tenon
     TENON_BASE1 = 0, TENON_COLUMN_MAJOR = 0, &
     TENON_BASE0 = 1, TENON_SYMMETRIC = 2, TENON_HERMITIAN = 4, TENON_SEPARATE_DIAGONAL = 8, &
     TENON_ROW_MAJOR = 16
+
+  !> Factor flags, to be added up.
+  integer(c_int), parameter, public :: &
+    TENON_UNIT_LOWER = 1, TENON_UNIT_UPPER = 2, TENON_SHARED_DIAGONAL = 4, TENON_INVERTED_DIAGONAL = 8, &
+    TENON_MIRRORED_FACTOR = 16
 
   ! tenon_layout, tenon_scalar, tenon_index_type and tenon_timing
   integer(c_int), parameter :: CSR = 1, CSC = 2, COO = 3, LDU = 4, BSR = 5
@@ -48,7 +54,7 @@ module tenon
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: create, named, destroy, get_text, get_history, report, unset_stream, wait, test
+    procedure :: create, named, destroy, set_factors, get_text, get_history, report, unset_stream, wait, test
     procedure :: set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
     generic :: set_option => set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
     procedure :: set_csr_i32, set_csr_i64, set_csr_mixed
@@ -74,6 +80,15 @@ module tenon
     generic :: solve => solve_s, solve_d, solve_c, solve_z
     procedure :: solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
     generic :: solve_in_place => solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
+    procedure :: solve_batch_s, solve_batch_d, solve_batch_c, solve_batch_z
+    procedure :: solve_batch_i64_s, solve_batch_i64_d, solve_batch_i64_c, solve_batch_i64_z
+    procedure :: batch_iterations_s, batch_iterations_d, batch_iterations_c, batch_iterations_z
+    generic :: solve_batch => &
+      solve_batch_s, solve_batch_d, solve_batch_c, solve_batch_z, &
+      solve_batch_i64_s, solve_batch_i64_d, solve_batch_i64_c, solve_batch_i64_z, &
+      batch_iterations_s, batch_iterations_d, batch_iterations_c, batch_iterations_z
+    procedure :: precondition_s, precondition_d, precondition_c, precondition_z
+    generic :: precondition => precondition_s, precondition_d, precondition_c, precondition_z
     procedure :: multiply_s, multiply_d, multiply_c, multiply_z
     generic :: multiply => multiply_s, multiply_d, multiply_c, multiply_z
     procedure :: set_stream_pointer, set_stream_integer
@@ -185,6 +200,13 @@ module tenon
       type(array_view), intent(in) :: vectors
     end function c_set_null_space_array
 
+    integer(c_int) function c_set_factors(system, lower, upper, flags) bind(C, name="tenon_set_factors")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system, lower, upper
+      integer(c_int), value, intent(in) :: flags
+    end function c_set_factors
+
     integer(c_int) function c_solve_arrays(system, count, b, x, timing) bind(C, name="tenon_solve_arrays")
       import
       implicit none (type, external)
@@ -193,6 +215,25 @@ module tenon
       type(array_view), intent(in) :: b, x
       integer(c_int), value, intent(in) :: timing
     end function c_solve_arrays
+
+    integer(c_int) function c_solve_batch_arrays(system, count, diagonal, values, mirror_values, b, x, &
+                                                 statuses, iterations, residuals) &
+        bind(C, name="tenon_solve_batch_arrays")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int64_t), value, intent(in) :: count
+      type(array_view), intent(in) :: diagonal, values, mirror_values, b, x
+      integer(c_int32_t), intent(inout), optional :: statuses(*), iterations(*)
+      real(c_double), intent(inout), optional :: residuals(*)
+    end function c_solve_batch_arrays
+
+    integer(c_int) function c_precondition_arrays(system, r, z) bind(C, name="tenon_precondition_arrays")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      type(array_view), intent(in) :: r, z
+    end function c_precondition_arrays
 
     integer(c_int) function c_multiply_arrays(system, operation, count, alpha, x, beta, y, timing) &
         bind(C, name="tenon_multiply_arrays")
@@ -637,6 +678,24 @@ contains
     call set_null_space_view(self, view(vectors, C64), count, stat)
   end subroutine set_null_space_z
 
+  !> An absent factor is the identity, or with TENON_MIRRORED_FACTOR the conjugate transpose of the other.
+  subroutine set_factors(self, lower, upper, stat, flags)
+    class(tenon_system), intent(in) :: self
+    type(tenon_system), intent(in), optional :: lower, upper
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: flags
+    type(c_ptr) :: c_lower, c_upper
+    integer(c_int) :: c_flags, status
+
+    c_flags = 0
+    if (given(flags)) c_flags = narrow(whole(flags))
+    status = TENON_OK
+    call find_factor(lower, "lower", c_lower, status)
+    call find_factor(upper, "upper", c_upper, status)
+    if (status == TENON_OK) status = c_set_factors(self%handle, c_lower, c_upper, c_flags)
+    call finish(status, stat)
+  end subroutine set_factors
+
   ! ---- Solving and multiplying -----------------------------------------------------------------------------
 
   !> x holds the first guess. Arrays of rank 2 with room for a vector in each column are solved column by
@@ -709,6 +768,203 @@ contains
     class(*), intent(in), optional :: count
     call solve_views(self, BLOCKING, view(x, C64), view(x, C64), count, stat)
   end subroutine solve_in_place_z
+
+  !> Column j of each array belongs to system j, and b has one for each system.
+  subroutine solve_batch_s(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    real(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
+    real(c_float), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R32), view(values, R32), &
+                           view(mirror, R32), view(b, R32), view(x, R32), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_s
+
+  subroutine solve_batch_d(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    real(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
+    real(c_double), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R64), view(values, R64), &
+                           view(mirror, R64), view(b, R64), view(x, R64), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_d
+
+  subroutine solve_batch_c(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    complex(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
+    complex(c_float), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C32), view(values, C32), &
+                           view(mirror, C32), view(b, C32), view(x, C32), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_c
+
+  subroutine solve_batch_z(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    complex(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
+    complex(c_double), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C64), view(values, C64), &
+                           view(mirror, C64), view(b, C64), view(x, C64), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_z
+
+  !> The same with 64-bit figures. They are not class(*), because gfortran 12 passes a wrong address for
+  !> cells%status there. A generic tells its specifics apart only by arguments that are required.
+  subroutine solve_batch_i64_s(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    real(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
+    real(c_float), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: statuses(:)
+    integer(c_int64_t), intent(inout), optional :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R32), view(values, R32), &
+                           view(mirror, R32), view(b, R32), view(x, R32), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_i64_s
+
+  subroutine solve_batch_i64_d(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    real(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
+    real(c_double), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: statuses(:)
+    integer(c_int64_t), intent(inout), optional :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R64), view(values, R64), &
+                           view(mirror, R64), view(b, R64), view(x, R64), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_i64_d
+
+  subroutine solve_batch_i64_c(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    complex(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
+    complex(c_float), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: statuses(:)
+    integer(c_int64_t), intent(inout), optional :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C32), view(values, C32), &
+                           view(mirror, C32), view(b, C32), view(x, C32), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_i64_c
+
+  subroutine solve_batch_i64_z(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+    class(tenon_system), intent(in) :: self
+    complex(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
+    complex(c_double), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: statuses(:)
+    integer(c_int64_t), intent(inout), optional :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C64), view(values, C64), &
+                           view(mirror, C64), view(b, C64), view(x, C64), residuals, stat, &
+                           statuses, iterations)
+  end subroutine solve_batch_i64_z
+
+  !> The same with 64-bit iterations= alone.
+  subroutine batch_iterations_s(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+    class(tenon_system), intent(in) :: self
+    real(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
+    real(c_float), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R32), view(values, R32), &
+                           view(mirror, R32), view(b, R32), view(x, R32), residuals, stat, &
+                           iterations=iterations)
+  end subroutine batch_iterations_s
+
+  subroutine batch_iterations_d(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+    class(tenon_system), intent(in) :: self
+    real(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
+    real(c_double), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R64), view(values, R64), &
+                           view(mirror, R64), view(b, R64), view(x, R64), residuals, stat, &
+                           iterations=iterations)
+  end subroutine batch_iterations_d
+
+  subroutine batch_iterations_c(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+    class(tenon_system), intent(in) :: self
+    complex(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
+    complex(c_float), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C32), view(values, C32), &
+                           view(mirror, C32), view(b, C32), view(x, C32), residuals, stat, &
+                           iterations=iterations)
+  end subroutine batch_iterations_c
+
+  subroutine batch_iterations_z(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+    class(tenon_system), intent(in) :: self
+    complex(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
+    complex(c_double), intent(inout), contiguous, target :: x(:, :)
+    integer(c_int64_t), intent(inout) :: iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    class(*), intent(out), optional :: stat
+    call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C64), view(values, C64), &
+                           view(mirror, C64), view(b, C64), view(x, C64), residuals, stat, &
+                           iterations=iterations)
+  end subroutine batch_iterations_z
+
+  !> z = inverse(M)*r, for one vector.
+  subroutine precondition_s(self, r, z, stat)
+    class(tenon_system), intent(in) :: self
+    real(c_float), intent(in), contiguous, target :: r(..)
+    real(c_float), intent(inout), contiguous, target :: z(..)
+    class(*), intent(out), optional :: stat
+    call precondition_views(self, view(r, R32), view(z, R32), stat)
+  end subroutine precondition_s
+
+  subroutine precondition_d(self, r, z, stat)
+    class(tenon_system), intent(in) :: self
+    real(c_double), intent(in), contiguous, target :: r(..)
+    real(c_double), intent(inout), contiguous, target :: z(..)
+    class(*), intent(out), optional :: stat
+    call precondition_views(self, view(r, R64), view(z, R64), stat)
+  end subroutine precondition_d
+
+  subroutine precondition_c(self, r, z, stat)
+    class(tenon_system), intent(in) :: self
+    complex(c_float), intent(in), contiguous, target :: r(..)
+    complex(c_float), intent(inout), contiguous, target :: z(..)
+    class(*), intent(out), optional :: stat
+    call precondition_views(self, view(r, C32), view(z, C32), stat)
+  end subroutine precondition_c
+
+  subroutine precondition_z(self, r, z, stat)
+    class(tenon_system), intent(in) :: self
+    complex(c_double), intent(in), contiguous, target :: r(..)
+    complex(c_double), intent(inout), contiguous, target :: z(..)
+    class(*), intent(out), optional :: stat
+    call precondition_views(self, view(r, C64), view(z, C64), stat)
+  end subroutine precondition_z
 
   !> y = alpha*op(A)*x + beta*y, for each vector that x holds by the rule of solve.
   subroutine multiply_s(self, operation, alpha, x, beta, y, stat, count)
@@ -1111,6 +1367,21 @@ contains
     call finish(status, stat)
   end subroutine set_null_space_view
 
+  !> Unless status is already a failure: refuses a factor without a handle, which C would take as absent.
+  subroutine find_factor(factor, name, handle, status)
+    type(tenon_system), intent(in), optional :: factor
+    character(len=*), intent(in) :: name
+    type(c_ptr), intent(out) :: handle
+    integer(c_int), intent(inout) :: status
+
+    handle = c_null_ptr
+    if (status /= TENON_OK .or. .not. present(factor)) return
+    handle = factor%handle
+    if (c_associated(handle)) return
+    status = reject("the "//name//" factor was never created, or has been destroyed")
+    status = TENON_INVALID_HANDLE  ! reject was only for the message
+  end subroutine find_factor
+
   subroutine solve_views(self, timing, b, x, count, stat)
     type(tenon_system), intent(in) :: self
     integer(c_int), intent(in) :: timing
@@ -1125,6 +1396,94 @@ contains
     if (status == TENON_OK) status = c_solve_arrays(self%handle, how_many, inputs, outputs, timing)
     call finish(status, stat)
   end subroutine solve_views
+
+  subroutine solve_batch_views(self, count, diagonal, values, mirror, b, x, residuals, stat, &
+                               statuses, iterations)
+    type(tenon_system), intent(in) :: self
+    integer(c_int64_t), intent(in) :: count
+    type(array_view), intent(in) :: diagonal, values, mirror, b, x
+    class(*), intent(inout), optional :: statuses(:), iterations(:)
+    real(c_double), intent(inout), optional :: residuals(:)
+    class(*), intent(out), optional :: stat
+    integer(c_int32_t), allocatable :: c_statuses(:), c_iterations(:)  ! absent for C unless allocated
+    real(c_double), allocatable :: c_residuals(:)
+    integer(c_int) :: status
+
+    status = TENON_OK
+    call stand_in_for(statuses, "statuses", count, c_statuses, status)
+    call stand_in_for(iterations, "iterations", count, c_iterations, status)
+    if (present(residuals)) then
+      call require_room(size(residuals, kind=c_int64_t), "residuals", count, status)
+      allocate (c_residuals(count))
+    end if
+    if (status == TENON_OK) then
+      status = c_solve_batch_arrays(self%handle, count, first_columns(diagonal, count), &
+                                    first_columns(values, count), first_columns(mirror, count), b, &
+                                    first_columns(x, count), c_statuses, c_iterations, c_residuals)
+    end if
+    if (status >= TENON_OK) then
+      if (allocated(c_statuses)) call hand_out(c_statuses, statuses)
+      if (allocated(c_iterations)) call hand_out(c_iterations, iterations)
+      if (allocated(c_residuals)) residuals(:count) = c_residuals
+    end if
+    call finish(status, stat)
+  end subroutine solve_batch_views
+
+  !> C ignores the leading dimension of a lone vector, and would let a short column run on into the next.
+  pure type(array_view) function first_columns(array, count)
+    type(array_view), intent(in) :: array
+    integer(c_int64_t), intent(in) :: count
+    first_columns = array
+    first_columns%length = min(array%length, count*array%leading)
+  end function first_columns
+
+  !> Unless status is already a failure: allocates what C writes in place of integers of either kind.
+  subroutine stand_in_for(figures, name, count, stand_in, status)
+    class(*), intent(in), optional :: figures(:)
+    character(len=*), intent(in) :: name
+    integer(c_int64_t), intent(in) :: count
+    integer(c_int32_t), allocatable, intent(out) :: stand_in(:)
+    integer(c_int), intent(inout) :: status
+
+    if (status /= TENON_OK .or. .not. present(figures)) return
+    call require_room(size(figures, kind=c_int64_t), name, count, status)
+    allocate (stand_in(count))
+  end subroutine stand_in_for
+
+  subroutine require_room(length, name, count, status)
+    integer(c_int64_t), intent(in) :: length, count
+    character(len=*), intent(in) :: name
+    integer(c_int), intent(inout) :: status
+    if (status == TENON_OK .and. length < count) status = reject(name//"= needs an element for each system")
+  end subroutine require_room
+
+  subroutine hand_out(stand_in, figures)
+    integer(c_int32_t), intent(in) :: stand_in(:)
+    class(*), intent(inout) :: figures(:)
+
+    select type (figures)
+    type is (integer(c_int32_t))
+      figures(:size(stand_in)) = stand_in
+    type is (integer(c_int64_t))
+      figures(:size(stand_in)) = stand_in
+    end select
+  end subroutine hand_out
+
+  !> Refuses what solve would read as several vectors, since all but the first would go unnoticed.
+  subroutine precondition_views(self, r, z, stat)
+    type(tenon_system), intent(in) :: self
+    type(array_view), intent(in) :: r, z
+    class(*), intent(out), optional :: stat
+    integer(c_int64_t) :: rows
+    integer(c_int) :: status
+
+    rows = 0
+    status = TENON_OK
+    if (r%leading > 0 .and. r%length > r%leading) status = c_get_int(self%handle, to_c("rows"), rows)
+    if (rows > 0 .and. r%leading >= rows) status = reject("r holds several vectors; give one at a time")
+    if (status == TENON_OK) status = c_precondition_arrays(self%handle, r, z)
+    call finish(status, stat)
+  end subroutine precondition_views
 
   subroutine multiply_views(self, timing, operation, alpha, beta, x, y, count, stat)
     type(tenon_system), intent(in) :: self

@@ -58,6 +58,8 @@ add_module_test(FortranModule module_test.f90)
 add_module_test(FortranLayouts module_layouts_test.f90)
 add_module_test(FortranKinds module_kinds_test.f90)
 add_module_test(FortranProducts module_products_test.f90)
+add_module_test(FortranFactors module_factors_test.f90)
+add_module_test(FortranBatch module_batch_test.f90)
 add_module_test(FortranAsync module_async_test.f90)
 # An optimiser must not keep a vector in registers across the wait.
 add_fortran_test(FortranAsyncOptimised SOURCES checks.f90 module_async_test.f90 LIBRARIES tenon_fortran
@@ -66,13 +68,16 @@ add_labelled_test(FortranStop general sh -c [[! said=$("$0" stop 2>&1) && echo "
   $<TARGET_FILE:FortranModule>)
 add_labelled_test(FortranWaitStop general sh -c [[! said=$("$0" stop 2>&1) && echo "$said" | grep 'tenon: not_converged']]
   $<TARGET_FILE:FortranAsync>)
+add_labelled_test(FortranBatchStop general sh -c [[! said=$("$0" stop 2>&1) && echo "$said" | grep 'tenon: not_finite']]
+  $<TARGET_FILE:FortranBatch>)
 add_labelled_test(FortranTemporaries general ${programs}/temporaries_test.sh ${CMAKE_Fortran_COMPILER}
   $<TARGET_PROPERTY:tenon_fortran,Fortran_MODULE_DIRECTORY>)
 
 find_package(OpenMP REQUIRED COMPONENTS Fortran)
 add_fortran_test(FortranOpenMP SOURCES openmp_test.f90 LIBRARIES tenon_fortran OpenMP::OpenMP_Fortran)
 
-set(fixed_form fixed_form_test.f fixed_form_types.f fixed_form_products.f fixed_form_checks.f)
+set(fixed_form fixed_form_test.f fixed_form_types.f fixed_form_products.f fixed_form_factors.f
+  fixed_form_batch.f fixed_form_checks.f)
 foreach(source IN LISTS fixed_form)
   file(READ ${source} text)
   string(REGEX REPLACE "CALL (TENON_[A-Z_]+)" "CALL \\1_I64" text "${text}")

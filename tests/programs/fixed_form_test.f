@@ -12,6 +12,11 @@ C     INTEGERs, with _I64 added to each name, and under -ff2c.
       CALL COMPLEXES
       CALL DCOMPLEXES
       CALL PRODUCTS
+      CALL FACTORS
+      CALL PRECONDITIONS
+      CALL BATCHES
+      CALL SPLITBATCHES
+      CALL BADBATCHES
       END
 
 C     New values keep the analysis. A new pattern does not, even in the

@@ -2,6 +2,7 @@
 #include "core/batch.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tenon::core {
 namespace {
@@ -18,6 +19,12 @@ Batch::Batch(const System &owner) : twin_(owner.configuration_) {
   twin_.matrix_ = owner.matrix_->moved_to(home);
   twin_.null_space_ = owner.null_space_;
   if (owner.factors_) twin_.factors_ = owner.factors_->copied_to(home);
+  twin_.configuration_.forbid_reuse();  // which would tie the members together
+}
+
+void Batch::set_option(const std::string &key, const std::string &value) {
+  twin_.set_option(key, value);
+  twin_.configuration_.forbid_reuse();
 }
 
 Array Batch::packed(Buffer<std::byte> &buffer, int type, Index length, Count count) {
@@ -92,17 +99,32 @@ void Batch::solve_in_turn(const BatchCall &call, const Part &part, Count j) {
     device().arithmetic(x.scalar()).combine(x.data, nullptr, 0, {}, pattern().cols);
   }
   try {
+    twin_.matrix_->await_values();
     twin_.set_values(call.values.set(part.first + j));
     member.status = twin_.solve_now(1, part.b.vector(j), x);
   } catch (const Error &error) {
-    if (error.status() != TENON_INVALID_ARGUMENT) throw;
-    member = {.state = Member::refused, .relative_residual = Goal::unbounded, .status = TENON_NOT_FINITE};
+    const int status = status_for_refusal(error, part, j);
+    if (status < 0) throw;
+    member = {.state = Member::refused, .relative_residual = Goal::unbounded, .status = status};
     if (status_ == TENON_OK) message_ = error.what();
     return;
   }
   const Report report = twin_.report();
   member.iterations = report.integer("iterations");
   member.relative_residual = report.real("relative_residual");
+}
+
+/// Positive if the fault is this member's alone.
+int Batch::status_for_refusal(const Error &error, const Part &part, Count j) {
+  if (error.status() != TENON_INVALID_ARGUMENT && error.status() != TENON_UNSUPPORTED) return error.status();
+  const auto is_finite = [&](const Array &vectors, Index length) {
+    return std::isfinite(device().arithmetic(vectors.scalar()).measure(vectors.vector(j).data, length).two);
+  };
+  if (!twin_.matrix_->has_values() || !is_finite(part.b, pattern().rows) ||
+      !is_finite(part.x, pattern().cols))
+    return TENON_NOT_FINITE;
+  const auto stage = twin_.stages_.find({0, part.x.scalar()});
+  return stage != twin_.stages_.end() && stage->second->is_analysed() ? TENON_BREAKDOWN : error.status();
 }
 
 void Batch::deliver(const BatchCall &call, const Part &part) {

@@ -23,7 +23,7 @@ class Batch {
   /// It works on a twin of `owner`, whose own values thus stay as they are.
   explicit Batch(const System &owner);
 
-  void set_option(const std::string &key, const std::string &value) { twin_.set_option(key, value); }
+  void set_option(const std::string &key, const std::string &value);
   /// Returns the first status that is not 0, which message() explains.
   int solve(const BatchCall &call);
 
@@ -65,6 +65,7 @@ class Batch {
   // batch.cpp
   void solve_part(const BatchCall &call, Count first, Count count);
   void solve_in_turn(const BatchCall &call, const Part &part, Count j);
+  int status_for_refusal(const Error &error, const Part &part, Count j);
   void deliver(const BatchCall &call, const Part &part);
 
   // batch_together.cpp

@@ -80,7 +80,8 @@ Instance &Stage::method() {
 
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
   Outcome outcome = attempt(spec, b, guess);
-  if (wear_.age() > 0 && outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) {
+  const bool was_stale = wear_.age() > 0 && !spec.ignores_preconditioner();
+  if (was_stale && outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) {
     log(TENON_LOG_INFO, spec.name, ": refreshing a stale preconditioner, after ", outcome.message);
     ++ledger_.stale_retries;
     expire_preconditioner();

@@ -47,6 +47,8 @@ class Stage final : public Surroundings {
 
   /// As tenon_precondition.
   void precondition(const SolverSpec &spec, const Array &r, const Array &z);
+  /// Whether it has got past the pattern, so that a refusal must be one of the values.
+  bool is_analysed() const { return method_ || null_space_; }
   /// Analysed, which needs no values.
   Instance &method();
 

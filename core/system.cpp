@@ -1,6 +1,8 @@
 // A system's options and stages.
 #include "core/system.hpp"
 
+#include <algorithm>
+
 #include "core/batch.hpp"
 #include "core/messages.hpp"
 #include "core/names.hpp"
@@ -24,10 +26,18 @@ Device &System::home_for(const SolverSpec &spec) {
   return device;
 }
 
+void System::drop_batch() noexcept {
+  if (!batch_) return;
+  const MemoryUse use = batch_->memory_use();
+  of_past_batches_ = {0, std::max(of_past_batches_.peak_bytes, use.peak_bytes),
+                      of_past_batches_.allocations + use.allocations};
+  batch_.reset();
+}
+
 void System::drop_stages() noexcept {
   ready_.reset();
   stages_.clear();
-  batch_.reset();
+  drop_batch();
   answer_.reset();
 }
 

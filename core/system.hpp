@@ -97,6 +97,7 @@ class System {
   Device &home_for(const SolverSpec &spec);
   Stage &stage(StageKey key);
   void drop_stages() noexcept;
+  void drop_batch() noexcept;
   void require_values() const;
   tenon_scalar working_type(const Array &vectors) const;
 
@@ -139,6 +140,7 @@ class System {
   std::unique_ptr<GivenFactors> factors_;
   std::map<StageKey, std::unique_ptr<Stage>> stages_;
   std::unique_ptr<Batch> batch_;
+  MemoryUse of_past_batches_;
 
   // The last product, and its vectors' type, until the matrix or an option changes. In a call with many small
   // systems, finding each afresh would cost more than the products do.

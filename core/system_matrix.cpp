@@ -1,7 +1,6 @@
 // How a system takes its pattern, its values, its null space and the caller's factors.
 #include <algorithm>
 
-#include "core/batch.hpp"
 #include "core/system.hpp"
 
 namespace tenon::core {
@@ -14,7 +13,7 @@ void System::take_pattern(std::unique_ptr<MatrixStore> fresh) {
   Device &device = fresh->home();
   if (matrix_ && device.intake().equal(matrix_->pattern(), fresh->pattern())) {
     matrix_->take_slots_of(std::move(*fresh));
-    batch_.reset();
+    drop_batch();
   } else {
     drop_stages();
     matrix_ = std::move(fresh);
@@ -162,7 +161,7 @@ void System::set_factors(const System *lower, const System *upper, int flags) {
   }
 
   stream_.wait_for({});
-  batch_.reset();
+  drop_batch();
   if (factors_ && factors_->have_form(sources, flags)) {
     factors_->take_values(sources);
   } else {

@@ -109,7 +109,10 @@ Report System::report_of(const Answer *given) const {
   report.set("batch_failures", batch.failures);
   report.set("batch_in_turn", batch.in_turn);
 
-  const MemoryUse memory = devices_.memory_use() + (batch_ ? batch_->memory_use() : MemoryUse{});
+  MemoryUse of_batches = batch_ ? batch_->memory_use() : MemoryUse{};
+  of_batches.peak_bytes = std::max(of_batches.peak_bytes, of_past_batches_.peak_bytes);
+  of_batches.allocations += of_past_batches_.allocations;
+  const MemoryUse memory = devices_.memory_use() + of_batches;
   report.set("memory_bytes", memory.bytes);
   report.set("peak_memory_bytes", memory.peak_bytes);
   report.set("allocations", memory.allocations);

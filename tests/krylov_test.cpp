@@ -631,11 +631,12 @@ TEST_P(Krylov, AnInconsistentSystemIsCalledSingularAtAnyScale) {
   }
 }
 
-TEST_P(Krylov, TheOtherMethodsGiveUpOnAnInconsistentSystemBeforeTheCap) {
+// CG minimises nothing there, and may wander until its cap.
+TEST_P(Krylov, BicgstabAndGmresGiveUpOnAnInconsistentSystemBeforeTheCap) {
   const Csr a = walled();
   Vector b = random_vector(a.rows, 12);
   for (double &element : b) element += 1;
-  for (const char *method : {"cg", "cocg", "bicgstab", "gmres", "{type: gmres, restart: 5}"}) {
+  for (const char *method : {"bicgstab", "gmres", "{type: gmres, restart: 5}"}) {
     const System system = system_for(a, {{"method", method}, {"stop.max_iterations", "1000"}});
     Vector x(a.cols);
     EXPECT_GT(system.solve(b, x), TENON_ACCURACY_LIMIT) << tenon_last_error();

@@ -30,6 +30,18 @@ TEST_P(Outsiders, APreconditionerInCRunsInsideCg) {
             1e-8);
 }
 
+TEST_P(Outsiders, GmresTakesAPreconditionerThatVaries) {
+  const TemporaryFile out("", "x.mtx");
+  const Finished run = run_tenon(
+      "solve convdiff3d:6 --json --set method=gmres --set preconditioner=moody --set device=" + device() +
+          " --out " + out.path(),
+      with_plugins);
+  ASSERT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_EQ(json::parse(run.out)["refinements"], 0);  // its own residual was the true one
+  EXPECT_LE(make_problem("convdiff3d:6").relative_residual(Vector(216, 1), read_vector(out.path(), 216)),
+            1e-8);
+}
+
 TEST_P(Outsiders, AFalseClaimOfSuccessIsCaught) {
   for (const auto &[method, status] : {std::pair{"liar", "stagnated"}, {"wild", "diverged"}}) {
     const TemporaryFile out("", "x.mtx");

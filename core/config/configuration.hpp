@@ -25,6 +25,10 @@ class Configuration {
   /// This configuration with one key, given by its dotted path, overridden.
   Configuration with(const std::string &path, const std::string &value) const;
 
+  void forbid_reuse() {
+    for (SolverSpec &spec : chain_) spec.reuse = {};
+  }
+
  private:
   std::shared_ptr<const Setting> solvers_;
   Setting chosen_;  // with the overrides

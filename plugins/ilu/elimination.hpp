@@ -97,7 +97,7 @@ struct Elimination {
     if (diagonal.sign * real_part(pivot) < 0) return wrong_sign;
     if (magnitude(pivot) <= pivot_tolerance * scale * diagonal.largest) return tiny_pivot;
     const Wide inverse = Wide{1} / pivot;
-    bool finite = is_finite(inverse_pivots[row.position] = Scalar(scale * inverse * diagonal.gain));
+    bool finite = is_invertible(inverse_pivots[row.position] = Scalar(scale * inverse * diagonal.gain));
     for (Index step = -row.lower; step < row.upper; ++step) {
       Stored &entry = values[row.slot(step)];
       finite &= is_finite(entry = Stored(inverse * widen(entry)));

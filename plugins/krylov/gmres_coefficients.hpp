@@ -77,7 +77,7 @@ struct Hessenberg {
     const double residual = magnitude(goal[j + 1]), next_length = c.columns == restart ? residual : c.length;
     c.ends_cycle = c.columns == restart;
     c.kept = sine * sine;
-    c.added = c.length > 0 ? 1 / c.length * (cosine * goal[j + 1]) : Wide{};
+    c.added = c.length > 0 ? 1 / c.length * (conjugate(cosine) * goal[j + 1]) : Wide{};
     c.scale = next_length > 0 ? 1 / next_length : 0;
     c.settles = c.ends_cycle || c.task.max_change < std::numeric_limits<double>::infinity();
     if (c.settles) find_steps(c);

@@ -35,6 +35,7 @@ struct LsqrCoefficients : Progress {
   }
 
   TENON_ANYWHERE void take_residual(Sizes sizes, int steps, bool tall) {
+    if (!is_finite(alpha + beta)) stop(TENON_NOT_FINITE);
     judge(sizes, steps, tall && normal <= task.normal_tolerance);
     // r is orthogonal to every column, as far as rounding lets one tell.
     if (std::fabs(rho_bar) <= rounding * largest) stop(tall ? TENON_OK : TENON_SINGULAR);

@@ -17,6 +17,18 @@ struct MinresCoefficients : Progress {
   double epsilon = 0, delta = 0, gamma = 1, phi = 0;  // R's newest column, and the step along it
   double largest = 0;                                 // of its entries, an estimate of ‖M⁻¹A‖
 
+  Count suspect_since = 0;  // the iteration at which r first seemed to be in the null space
+
+  /// `image` is ‖Ar‖ / ‖r‖. With b outside A's range it falls to about √ε‖A‖, and then x blows up. That of a
+  /// regular matrix may come as low, so unless it is down to rounding, the residual gets as long again to
+  /// fall.
+  TENON_ANYWHERE void watch_null_space(double image) {
+    constexpr double suspect = 0x1p-24;
+    if (suspect_since == 0 && image <= suspect * largest) suspect_since = task.iterations + 1;
+    if (image <= 16 * rounding * largest || (suspect_since > 0 && task.iterations > 2 * suspect_since + 20))
+      stop(TENON_SINGULAR);
+  }
+
   template <class Scalar>
   TENON_ANYWHERE void take_norm(Dot<Scalar> uz, int steps) {
     if (steps == 0) sign = real_part(uz.value) < 0 ? -1 : 1;
@@ -36,11 +48,12 @@ struct MinresCoefficients : Progress {
     delta_bar = -cosine * beta;
     gamma = std::hypot(gamma_bar, beta);
     largest = larger(largest, larger(std::fabs(alpha), beta));
-    if (gamma <= rounding * largest) stop(TENON_SINGULAR);
+    watch_null_space(std::hypot(gamma_bar, delta_bar));
     cosine = gamma_bar / gamma;
     sine = beta / gamma;
     phi = cosine * phi_bar;
     phi_bar *= sine;
+    if (std::fabs(cosine) > 0.03) suspect_since = 0;
   }
 };
 

@@ -1,5 +1,6 @@
 /* A plugin in plain C, for both devices, that uses nothing but tenon_plugin.h.
  *   copy   a preconditioner that cannot be captured in a graph, with an integer option
+ *   moody  a preconditioner that is another at each call
  *   liar   a method that claims success and leaves x at zero
  *   wild   a method that claims success with an x of NaNs
  *   picky  a method for the GPU alone */
@@ -15,7 +16,7 @@ static const tenon_host *host;
 
 typedef struct state {
   tenon_context *context;
-  size_t bytes;
+  size_t bytes, calls;
   double scratch[]; /* on the host */
 } state;
 
@@ -25,6 +26,7 @@ static int analyse(tenon_context *context, const tenon_matrix *matrix, void **ma
   if (self == NULL) return host->fail(TENON_OUT_OF_MEMORY, "no memory");
   self->context = context;
   self->bytes = bytes;
+  self->calls = 0;
   *made = self;
   return TENON_OK;
 }
@@ -39,6 +41,15 @@ static int report_option(void *opaque) {
 static int copy_through_host(void *opaque, const tenon_operands *operands) {
   state *self = opaque;
   const int status = host->copy(self->context, self->scratch, operands->in, self->bytes);
+  return status != TENON_OK ? status : host->copy(self->context, operands->out, self->scratch, self->bytes);
+}
+
+static int scale_moodily(void *opaque, const tenon_operands *operands) {
+  state *self = opaque;
+  const int status = host->copy(self->context, self->scratch, operands->in, self->bytes);
+  ++self->calls;
+  for (size_t i = 0; i < self->bytes / sizeof(double); ++i)
+    self->scratch[i] *= 1 + 0.1 * (double)((i + self->calls) % 3);
   return status != TENON_OK ? status : host->copy(self->context, operands->out, self->scratch, self->bytes);
 }
 
@@ -58,7 +69,7 @@ static int run_wild(void *opaque, tenon_solve_task *task) {
 static const tenon_option answer = {sizeof(tenon_option), "answer", TENON_OPTION_INT, "42", 0, 99, NULL,
                                     "Is reported."};
 
-enum { KINDS = 4, COUNT = 2 * KINDS - 1 };
+enum { KINDS = 5, COUNT = 2 * KINDS - 1 };
 static tenon_component components[COUNT];
 static const tenon_component *list[COUNT];
 static const tenon_plugin plugin = {sizeof(tenon_plugin), ABI_VERSION, "outsider", COUNT, list};
@@ -71,6 +82,7 @@ const tenon_plugin *tenon_plugin_entry(const tenon_host *given) {
        .options = &answer,
        .setup = report_option,
        .apply = copy_through_host},
+      {.name = "moody", .role = TENON_ROLE_PRECONDITIONER, .setup = do_nothing, .apply = scale_moodily},
       {.name = "liar", .role = TENON_ROLE_SOLVER, .setup = do_nothing, .solve = lie},
       {.name = "wild", .role = TENON_ROLE_SOLVER, .setup = do_nothing, .solve = run_wild},
       {.name = "picky", .role = TENON_ROLE_SOLVER, .setup = do_nothing, .solve = lie}};

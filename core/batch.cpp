@@ -27,6 +27,11 @@ void Batch::set_option(const std::string &key, const std::string &value) {
   twin_.configuration_.forbid_reuse();
 }
 
+void Batch::take_factors(const GivenFactors::Sources &sources) {
+  twin_.factors_->take_values(sources);
+  twin_.devices_.synchronise();
+}
+
 Array Batch::packed(Buffer<std::byte> &buffer, int type, Index length, Count count) {
   return {room(buffer, static_cast<Count>(bytes_of(type, length * count))), type, -1, length};
 }

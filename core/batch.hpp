@@ -24,10 +24,13 @@ class Batch {
   explicit Batch(const System &owner);
 
   void set_option(const std::string &key, const std::string &value);
+  /// New values for those that the owner had.
+  void take_factors(const GivenFactors::Sources &sources);
   /// Returns the first status that is not 0, which message() explains.
   int solve(const BatchCall &call);
 
   const char *message() const { return message_.c_str(); }
+  const Ledger &ledger() const { return twin_.ledger_; }
   MemoryUse memory_use() const { return twin_.devices().memory_use(); }
 
   struct Tally {

@@ -29,6 +29,9 @@ class Wear {
            static_cast<double>(last_iterations_) <= policy.growth * static_cast<double>(fresh_iterations_);
   }
 
+  /// As it may be after a change of policy.
+  bool is_overdue(const ReusePolicy &policy) const { return !policy.adaptive && age_ >= policy.period; }
+
   void keep() { ++age_; }
   void note_solve(Count iterations) {
     if (fresh_iterations_ == 0) fresh_iterations_ = iterations;

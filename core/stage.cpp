@@ -81,8 +81,12 @@ Instance &Stage::method() {
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
   Outcome outcome = attempt(spec, b, guess);
   const bool was_stale = wear_.age() > 0 && !spec.ignores_preconditioner();
-  if (was_stale && outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) {
-    log(TENON_LOG_INFO, spec.name, ": refreshing a stale preconditioner, after ", outcome.message);
+  // A rule without a test on the residual could pass an x that a stale preconditioner has made worse.
+  const bool failed = (outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) ||
+                      (outcome.status == TENON_OK && outcome.last.residual.two > outcome.first_residual.two);
+  if (was_stale && failed) {
+    log(TENON_LOG_INFO, spec.name, ": refreshing a stale preconditioner, after ", outcome.iterations,
+        " iterations");
     ++ledger_.stale_retries;
     expire_preconditioner();
     outcome = attempt(spec, b, guess);

@@ -45,6 +45,8 @@ class Stage final : public Surroundings {
   const std::vector<double> &history() const { return vectors_->history; }
   void deliver(const Array &x);
 
+  /// With others of another form. The products stay, since a caller's graph may use them.
+  void replace_factors(GivenFactors *factors) noexcept;
   /// As tenon_precondition.
   void precondition(const SolverSpec &spec, const Array &r, const Array &z);
   /// Whether it has got past the pattern, so that a refusal must be one of the values.

@@ -1,4 +1,6 @@
 // A stage's preconditioner, which its method and the caller share, and the caller's own factors.
+#include <utility>
+
 #include "core/stage.hpp"
 
 namespace tenon::core {
@@ -22,6 +24,13 @@ const tenon_factors &Stage::factors() {
   return factors_;
 }
 
+void Stage::replace_factors(GivenFactors *factors) noexcept {
+  given_factors_ = factors;
+  if (std::exchange(factors_version_, 0) == 0) return;
+  method_.reset();
+  preconditioner_.reset();
+}
+
 void Stage::expire_preconditioner() {
   if (preconditioner_) preconditioner_->expire();
   if (method_) method_->expire();
@@ -33,6 +42,7 @@ void Stage::set_up_preconditioner(const ReusePolicy &policy) {
     expire_preconditioner();
   }
   if (!preconditioner_) return;
+  if (wear_.is_overdue(policy)) expire_preconditioner();
   if (preconditioner_->needs_setup()) {
     if (wear_.may_keep(policy) && preconditioner_->keep()) return wear_.keep();
     wear_ = {};

@@ -1,6 +1,7 @@
 // How a system takes its pattern, its values, its null space and the caller's factors.
 #include <algorithm>
 
+#include "core/batch.hpp"
 #include "core/system.hpp"
 
 namespace tenon::core {
@@ -161,12 +162,13 @@ void System::set_factors(const System *lower, const System *upper, int flags) {
   }
 
   stream_.wait_for({});
-  drop_batch();
   if (factors_ && factors_->have_form(sources, flags)) {
     factors_->take_values(sources);
+    if (batch_) batch_->take_factors(sources);
   } else {
     auto fresh = std::make_unique<GivenFactors>(matrix_->home(), sources, flags);
-    drop_stages();
+    drop_batch();
+    for (const auto &[key, stage] : stages_) stage->replace_factors(fresh.get());
     factors_ = std::move(fresh);
   }
   devices_.synchronise();

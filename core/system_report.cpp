@@ -108,6 +108,7 @@ Report System::report_of(const Answer *given) const {
   report.set("batch_size", batch.size);
   report.set("batch_failures", batch.failures);
   report.set("batch_in_turn", batch.in_turn);
+  report.set("batch_analyses", batch_ ? batch_->ledger().method.analyses : 0);
 
   MemoryUse of_batches = batch_ ? batch_->memory_use() : MemoryUse{};
   of_batches.peak_bytes = std::max(of_batches.peak_bytes, of_past_batches_.peak_bytes);

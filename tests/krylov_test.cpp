@@ -617,7 +617,7 @@ TEST_P(Krylov, MinresBreaksDownOnAnIndefinitePreconditionerAtAnyScale) {
 }
 
 TEST_P(Krylov, AnInconsistentSystemIsCalledSingularAtAnyScale) {
-  for (const char *method : {"minres", "lsqr", "{type: lsqr, scaling: none}"}) {
+  for (const char *method : {"lsqr", "{type: lsqr, scaling: none}"}) {
     for (const double scale : {1.0, 1e100, 1e-100}) {
       for (const Csr &plain : {dense({{1, -1, 0}, {-1, 5, -4}, {0, -4, 4}}), walled()}) {
         const Csr a = scaled(plain, scale);
@@ -631,13 +631,26 @@ TEST_P(Krylov, AnInconsistentSystemIsCalledSingularAtAnyScale) {
   }
 }
 
-// CG minimises nothing there, and may wander until its cap.
-TEST_P(Krylov, BicgstabAndGmresGiveUpOnAnInconsistentSystemBeforeTheCap) {
+TEST_P(Krylov, MinresDoesNotTakePenaltyRowsForASingularMatrix) {
+  Csr a = make_problem("poisson2d:24");
+  for (int row = 0; row < 24; ++row) {
+    for (int k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
+      a.values[k] += a.columns[k] == row ? 1e16 : 0;
+  }
+  const Vector b = random_vector(a.rows, 14);
+  Vector x(a.cols);
+  EXPECT_NE(system_for(a, {{"method", "minres"}}).solve(b, x), TENON_SINGULAR);
+  EXPECT_LE(
+      a.relative_residual(b, system_for(a, {{"method", "minres"}, {"preconditioner", "jacobi"}}).solved(b)),
+      1e-8);
+}
+
+TEST_P(Krylov, TheOtherMethodsGiveUpOnAnInconsistentSystemBeforeTheCap) {
   const Csr a = walled();
   Vector b = random_vector(a.rows, 12);
   for (double &element : b) element += 1;
-  for (const char *method : {"bicgstab", "gmres", "{type: gmres, restart: 5}"}) {
-    const System system = system_for(a, {{"method", method}, {"stop.max_iterations", "1000"}});
+  for (const char *method : {"cg", "cocg", "minres", "bicgstab", "gmres", "{type: gmres, restart: 5}"}) {
+    const System system = system_for(a, {{"method", method}});
     Vector x(a.cols);
     EXPECT_GT(system.solve(b, x), TENON_ACCURACY_LIMIT) << tenon_last_error();
     EXPECT_LE(a.relative_residual(b, x), 1) << method;

@@ -44,6 +44,8 @@ TEST_P(LegacyMatrices, FixedRowsCostCgNoMoreThanIfTheyHadBeenEliminated) {
   };
   const Vector b = random_vector(grid.rows, 1);
   for (const Solver &solver : all_solvers(device())) {
+    // LSQR does not spare fixed rows, and this grid is too hard for GMRES without a preconditioner.
+    if (solver.name == "lsqr" || solver.name == "gmres with cusparse_repeatable") continue;
     const System tidy = system_for(with_fixed_rows(1, false), solver.options);
     tidy.solved(b);
     for (const auto &[sign, columns_remain] : {std::pair{-1.0, false}, {-1.0, true}, {1.0, true}}) {

@@ -14,6 +14,7 @@ TEST_P(Methods, CgTakesTheTextbookNumberOfIterations) {
   const Csr a = make_problem("poisson2d:100");
   const auto iterations = [&](const char *preset) {
     const System system = system_for(a, {{"preset", preset}});
+    if (preset == std::string("ilu-cg")) tenon_set_option(system, "preconditioner.ordering", "natural");
     EXPECT_LE(a.relative_residual(Vector(a.rows, 1), system.solved(Vector(a.rows, 1))), 1e-8);
     EXPECT_EQ(system.text("method.loop"),
               device() == "cuda" && !std::getenv("TENON_GRAPHS") ? "graph" : "host");

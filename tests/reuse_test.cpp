@@ -369,5 +369,32 @@ TEST_P(Reuse, ThreadsMayComeAndGoAsTheyLike) {
   }
 }
 
+TEST_P(Reuse, AFixedCountNeverPassesWhatAStalePreconditionerSpoilt) {
+  for (const char *refresh : {"adaptive", "never"}) {
+    Csr a = make_problem("poisson2d:6");
+    const Vector b = random_vector(a.rows, 21);
+    const System system = system_for(a, {{"method", "richardson"},
+                                         {"preconditioner", "ilu0"},
+                                         {"stop.iterations", "2"},
+                                         {"reuse.refresh", refresh}});
+    for (int step = 0; step < 4; ++step) {
+      EXPECT_LT(a.relative_residual(b, system.solved(b)), 0.5) << refresh << ", step " << step;
+      for (double &value : a.values) value *= 3;
+      ASSERT_EQ(tenon_set_values(system, a.values.data()), TENON_OK);
+    }
+  }
+}
+
+TEST_P(Reuse, AStricterPolicyTakesEffectAtOnce) {
+  const System system = system_for(tridiagonal(), {{"preset", "ilu-cg"}, {"reuse.refresh", "never"}});
+  system.solved({6, 12, 14});
+  ASSERT_EQ(tenon_set_values(system, tridiagonal(8).values.data()), TENON_OK);
+  EXPECT_TRUE(near(system.solved({10, 20, 26}), {1, 2, 3}, 1e-7));
+  EXPECT_GT(system.integer("iterations"), 1);
+  ASSERT_EQ(tenon_set_option(system, "reuse.refresh", "always"), TENON_OK);
+  EXPECT_TRUE(near(system.solved({10, 20, 26}), {1, 2, 3}));
+  EXPECT_EQ(system.integer("iterations"), 1);
+}
+
 }  // namespace
 }  // namespace tenon::test

@@ -212,7 +212,8 @@ enum tenon_factor_flag {
   TENON_SHARED_DIAGONAL = 4,
   /* The stored diagonals are the reciprocals of the true ones. */
   TENON_INVERTED_DIAGONAL = 8,
-  /* The factor that is null is the conjugate transpose of the other, and has a unit diagonal if that has. */
+  /* The factor that is null is the conjugate transpose of the other, and has a unit diagonal if that has; M
+     is then LDL^H, with the D that is stored. */
   TENON_MIRRORED_FACTOR = 16
 };
 

@@ -50,7 +50,7 @@ Timing time_ilu_exact(const Subject &a, const Rig &rig) {
                             {"iterations", tenon.number("iterations")}}};
   timing.tenon_ms = median_ms([&] { bench.solve(tenon); });
   bench.verify("Tenon");
-  if (!rig.vendor || getenv("NB")) return timing;  // KNOB
+  if (!rig.vendor) return timing;
 
   const auto baseline = rig.vendor->ilu_cg(bench.system, rtol);
   baseline->analyse_and_factor();
@@ -74,7 +74,7 @@ Timing time_ilu_cg(const Subject &a, const Rig &rig) {
     timing.details.emplace_back("peak_gb", tenon.number("peak_memory_bytes") / 1e9);
     bench.verify("Tenon");
   }
-  if (!rig.vendor || getenv("NB")) return timing;  // KNOB
+  if (!rig.vendor) return timing;
 
   const auto baseline = rig.vendor->ilu_cg(bench.system, rtol);
   int iterations = 0;

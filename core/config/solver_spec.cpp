@@ -190,6 +190,7 @@ SolverSpec check_solver(const Setting &settings, const Setting &defaults) {
   spec.constant_null_space = choice(*settings.find("null_space"), {"none", "constant"}) == "constant";
   spec.stop = check_stop(*settings.find("stop"));
   spec.reuse = check_reuse(*settings.find("reuse"));
+  if (spec.reuse.adaptive && spec.stop.iterations) spec.reuse = {};  // a fixed count shows no wear
   spec.from_zero = choice(*settings.find("start"), {"guess", "zero"}) == "zero";
   spec.project_rhs = choice(*settings.find("project_rhs"), {"false", "true"}) == "true";
   spec.dump = check_dump(settings);

@@ -27,34 +27,60 @@ struct Elimination {
   double pivot_tolerance;
 
   /// `source` has diagonal(row) and entry(row, column), in the matrix's numbering. Without `eliminates` they
-  /// are those of the factors already, and the row needs no other.
+  /// are those of the factors already, and a row needs no other.
   template <bool eliminates, class Source>
-  TENON_KERNEL void factor(Row row, const Source &source, bool waits) const {
+  TENON_KERNEL void factor(Index slice, const Source &source, bool waits) const {
+    const Row first = s.first_of(slice);
+    const Crew crew = first.stride == 1 ? Crew{lane(), team_size} : Crew{0, 1};
+    for (Index i = lane() - crew.member; i < first.stride; i += team_size)
+      factor_row<eliminates>(Sweeps::moved(first, i), crew, source, waits);
+  }
+
+ private:
+  /// Those who work on one row: a whole team if it is alone in its slice.
+  struct Crew {
+    Index member, size;
+
+    TENON_KERNEL void meet() const {
+      if (size > 1) synchronise_team();
+    }
+  };
+
+  template <bool eliminates, class Source>
+  TENON_KERNEL void factor_row(Row row, Crew crew, const Source &source, bool waits) const {
     const Index original = s.row_at[row.position];
     const Diagonal<Scalar> diagonal = source.diagonal(original);
     const double scale = normalising_scale(diagonal.largest);
-    for (Index step = -row.lower; step < row.upper; ++step) {
+    for (Index step = crew.member - row.lower; step < row.upper; step += crew.size) {
       const Index column = s.columns[row.slot(step)];
       values[row.slot(step)] =
           column == padding ? Stored{} : Stored(scale * source.entry(original, s.row_at[column]));
     }
     Wide pivot = scale * diagonal.value;
     for (Index step = -row.lower; eliminates && step < 0; ++step) {
-      const Index above = s.columns[row.slot(step)];
-      if (above == padding) continue;
-      if (waits) {
-        await(verdicts[above]);
-        fence();
-      }
-      subtract_row(row, step, s.at(above), pivot);
+      if (waits && (step + row.lower) % steps_per_fence == 0) await_rows(row, crew, step);
+      crew.meet();
+      if (const Index above = s.columns[row.slot(step)]; above != padding)
+        subtract_row(row, crew, step, s.at(above), pivot);
     }
+    crew.meet();
     if (diagonal.sign != 0) pivot = real_part(pivot);
-    const Verdict verdict = divide(row, pivot, scale, diagonal);
+    Verdict verdict = judge(pivot, scale, diagonal);
+    if (verdict == sound && !divide(row, crew, pivot, scale * diagonal.gain)) verdict = overflow;
     if (waits) fence();
-    publish(verdicts[row.position], Index{verdict});
+    crew.meet();
+    if (crew.member == 0) publish(verdicts[row.position], Index{verdict});
   }
 
- private:
+  static constexpr Index steps_per_fence = 32;
+
+  TENON_KERNEL void await_rows(Row row, Crew crew, Index from) const {
+    for (Index step = from + crew.member; step < 0 && step < from + steps_per_fence; step += crew.size) {
+      if (const Index above = s.columns[row.slot(step)]; above != padding) await(verdicts[above]);
+    }
+    fence();
+  }
+
   /// The first step from `step` on whose column is not left of `column`. Strides that double, and then
   /// bisection, so that a full row costs its short partners a logarithm only.
   TENON_KERNEL Index skip_to(Row row, Index step, Index column) const {
@@ -72,37 +98,55 @@ struct Elimination {
     return step < row.upper ? s.columns[row.slot(step)] : padding;
   }
 
-  /// row -= its entry at `step` times the upper part of `above`, where both have an entry.
-  TENON_KERNEL void subtract_row(Row row, Index step, Row above, Wide &pivot) const {
-    const Wide multiplier = widen(values[row.slot(step)]);
-    if (const Index mirror = skip_to(above, 0, row.position); column_at(above, mirror) == row.position)
-      pivot -= multiplier * widen(values[above.slot(mirror)]);
-    for (Index ours = step + 1, theirs = 0;;) {
-      const Index one = column_at(row, ours), other = column_at(above, theirs);
-      if (one == padding || other == padding) return;
-      if (one < other) {
-        ours = skip_to(row, ours + 1, other);
-      } else if (other < one) {
-        theirs = skip_to(above, theirs + 1, one);
-      } else {
-        Stored &entry = values[row.slot(ours++)];
-        entry = Stored(widen(entry) - multiplier * widen(values[above.slot(theirs++)]));
-      }
+  /// visit(step in `one`, step in `other`) for this member's share of the columns that both have from those
+  /// steps on.
+  template <class Visit>
+  TENON_KERNEL void for_each_common(Crew crew, Row one, Index step, Row other, Index other_step,
+                                    Visit visit) const {
+    for (step += crew.member; column_at(one, step) != padding; step += crew.size) {
+      const Index column = column_at(one, step);
+      other_step = skip_to(other, other_step, column);
+      if (column_at(other, other_step) == column) visit(step, other_step++);
     }
   }
 
-  TENON_KERNEL Verdict divide(Row row, Wide pivot, double scale, const Diagonal<Scalar> &diagonal) const {
+  /// row -= its entry at `step` times the upper part of `above`, where both have an entry.
+  TENON_KERNEL void subtract_row(Row row, Crew crew, Index step, Row above, Wide &pivot) const {
+    const Wide multiplier = widen(values[row.slot(step)]);
+    if (const Index mirror = skip_to(above, 0, row.position); column_at(above, mirror) == row.position)
+      pivot -= multiplier * widen(values[above.slot(mirror)]);
+    const auto subtract = [&](Index ours, Index theirs) {
+      Stored &entry = values[row.slot(ours)];
+      entry = Stored(widen(entry) - multiplier * widen(values[above.slot(theirs)]));
+    };
+    // The shorter is walked, and the longer searched.
+    if (above.upper / 2 <= row.upper - step) {
+      for_each_common(crew, above, 0, row, step + 1,
+                      [&](Index theirs, Index ours) { subtract(ours, theirs); });
+    } else {
+      for_each_common(crew, row, step + 1, above, 0, subtract);
+    }
+  }
+
+  TENON_KERNEL Verdict judge(Wide pivot, double scale, const Diagonal<Scalar> &diagonal) const {
     if (pivot == Wide{}) return zero_pivot;
     if (!is_finite(pivot)) return overflow;
     if (diagonal.sign * real_part(pivot) < 0) return wrong_sign;
-    if (magnitude(pivot) <= pivot_tolerance * scale * diagonal.largest) return tiny_pivot;
+    const double noise = pivot_tolerance > 0 ? 4 * epsilon<Stored> * magnitude(diagonal.value) : 0;
+    return magnitude(pivot) > scale * larger(pivot_tolerance * diagonal.largest, noise) ? sound : tiny_pivot;
+  }
+
+  /// Returns whether all that it stores is in range.
+  TENON_KERNEL bool divide(Row row, Crew crew, Wide pivot, Wide gain) const {
     const Wide inverse = Wide{1} / pivot;
-    bool finite = is_invertible(inverse_pivots[row.position] = Scalar(scale * inverse * diagonal.gain));
-    for (Index step = -row.lower; step < row.upper; ++step) {
+    const Scalar kept(gain * inverse);
+    if (crew.member == 0) inverse_pivots[row.position] = kept;
+    bool fits = is_invertible(kept);
+    for (Index step = crew.member - row.lower; step < row.upper; step += crew.size) {
       Stored &entry = values[row.slot(step)];
-      finite &= is_finite(entry = Stored(inverse * widen(entry)));
+      fits &= is_finite(entry = Stored(inverse * widen(entry)));
     }
-    return finite ? sound : overflow;
+    return crew.size > 1 ? !any_in_team(!fits) : fits;
   }
 };
 

@@ -17,6 +17,7 @@ struct GivenValues {
   int flags;
 
   TENON_KERNEL Wide entry(Index i, Index j) const {
+    if (has(TENON_SHARED_DIAGONAL)) return widen(i > j ? lower.at(i, j) : upper.at(i, j));  // Dm cancels
     return i > j ? widen(lower.at(i, j)) * middle(j) * right(j) : left(i) * middle(i) * widen(upper.at(i, j));
   }
 
@@ -32,11 +33,8 @@ struct GivenValues {
     return has(TENON_INVERTED_DIAGONAL) ? Wide{1} / value : value;
   }
   TENON_KERNEL Wide left(Index row) const { return has(TENON_UNIT_LOWER) ? Wide{1} : stored(lower, row); }
-  TENON_KERNEL Wide right(Index row) const {
-    return has(TENON_UNIT_UPPER) ? Wide{1} : stored(has(TENON_SHARED_DIAGONAL) ? lower : upper, row);
-  }
+  TENON_KERNEL Wide right(Index row) const { return has(TENON_UNIT_UPPER) ? Wide{1} : stored(upper, row); }
   TENON_KERNEL Wide middle(Index row) const {
-    if (has(TENON_SHARED_DIAGONAL)) return Wide{1} / stored(lower, row);
     return has(TENON_UNIT_LOWER | TENON_UNIT_UPPER) && upper.row_start ? stored(lower, row) : Wide{1};
   }
 };

@@ -7,11 +7,6 @@ namespace tenon::ilu {
 
 using namespace kit;
 
-inline Count knob(const char *name, Count usual) {
-  const char *v = getenv(name);
-  return v ? atol(v) : usual;
-}  // KNOB
-
 /// CSR, with each row's columns strictly rising. It may or may not hold the diagonal.
 struct Graph {
   Index rows = 0, entries = 0;

@@ -87,7 +87,7 @@ inline Buffer<std::uint64_t> levels_of(Backend &backend, const Graph &graph, Ord
     const Count teams = divide_up(labelling.turns_per_round() * stride, team_size);
     fill(backend, labels.data(), labels.size(), pending<std::uint64_t>());
     fill(backend, too_deep.data(), 1, pending<Index>());
-    backend.for_each_in_order(teams, knob("LW", teams), labelling);
+    backend.for_each_in_order(teams, teams, labelling);
     return backend.read(too_deep.data()) == pending<Index>();
   };
   if (!label_rows(1, ordering == Ordering::natural ? max_index : longest_chain)) label_rows(prime, max_index);

@@ -42,18 +42,13 @@ void require_few_levels(Count indices) {
     throw Error(TENON_TOO_LARGE, "the factor has too many levels; use ordering: multicolor");
 }
 
-/// Shell's sort, which for a short row is insertion.
-TENON_KERNEL void sort_strided(Index *elements, Index count, Count stride) {
-  Count gap = 1;
-  while (gap < count / 9) gap = 3 * gap + 1;
-  for (; gap > 0; gap /= 3) {
-    for (Count i = gap; i < count; ++i) {
-      const Index element = elements[i * stride];
-      Count j = i;
-      for (; j >= gap && elements[(j - gap) * stride] > element; j -= gap)
-        elements[j * stride] = elements[(j - gap) * stride];
-      elements[j * stride] = element;
-    }
+TENON_KERNEL void sort_by_insertion(Index *elements, Index count, Count stride) {
+  for (Count i = 1; i < count; ++i) {
+    const Index element = elements[i * stride];
+    Count j = i;
+    for (; j > 0 && elements[(j - 1) * stride] > element; --j)
+      elements[j * stride] = elements[(j - 1) * stride];
+    elements[j * stride] = element;
   }
 }
 
@@ -73,13 +68,14 @@ void Schedule::build(Backend &backend, const Graph &graph, const Graph &neighbou
                    TENON_KERNEL(Index p) { position[row_at[p]] = p; });
   size_slices(backend, graph, position_of.data(), lower_of.data());
   write_columns(backend, graph, position_of.data(), lower_of.data());
+  sort_long_rows(backend);
 
   // A launch costs as much as several waits, but lets the gathers use the first-level cache.
   constexpr Count slices_worth_a_launch = 512;
   const Count slices = sweeps().slice_count, widest = std::ranges::max(levels_, {}, &Level::slices).slices;
-  waits_ = teams_wait && knob("WA", slices < slices_worth_a_launch * std::ssize(levels_)) != 0;
+  waits_ = teams_wait && slices < slices_worth_a_launch * std::ssize(levels_);
   // Enough teams to have loaded their rows by the time that those are due. More would only crowd the cache.
-  window_ = std::max<Count>(knob("WF", 8) * widest, 32);
+  window_ = std::max<Count>({8 * widest, 32, entries_ / graph.rows});
 }
 
 /// Returns the position at which each group starts.
@@ -94,7 +90,7 @@ Buffer<Index> Schedule::sort_rows(Backend &backend, const Graph &graph, const Gr
   require_few_levels(groups);
   irregular_ = 2 * changes > graph.rows;
 
-  const int shape_bits = irregular_ && ordering_ == Ordering::multicolor && knob("SH", 1)
+  const int shape_bits = irregular_ && ordering_ == Ordering::multicolor
                              ? bits_for(graph.rows >> window_bits) + 2 * length_bits
                              : 0;
   Buffer<std::uint64_t> keys(backend, graph.rows);
@@ -187,8 +183,35 @@ void Schedule::write_columns(Backend &backend, const Graph &graph, const Index *
     for (Index k = graph.row_start[original]; k < graph.row_start[original + 1]; ++k) {
       if (graph.columns[k] != original) columns[row.slot(step++)] = position_of[graph.columns[k]];
     }
-    sort_strided(columns + row.slot(first), step - first, row.stride);
+    if (step - first <= longest_in_slice)
+      sort_by_insertion(columns + row.slot(first), step - first, row.stride);
     while (step < row.upper) columns[row.slot(step++)] = padding;
+  });
+}
+
+void Schedule::sort_long_rows(Backend &backend) {
+  const Sweeps s = sweeps();
+  const Buffer<Index> starts = starts_of(backend, s.slice_count, [=] TENON_KERNEL(Index slice) {
+    const Row row = s.first_of(slice);
+    return row.stride == 1 && row.lower + row.upper > longest_in_slice ? row.lower + row.upper : 0;
+  });
+  const Index *const start = starts.data();
+  const Index count = backend.read(start + s.slice_count);
+  if (count == 0) return;
+  const auto slot_of = [=] TENON_KERNEL(Index slice, Index i) -> Index {
+    return s.slices[slice].centre - s.slices[slice].lower + (i - start[slice]);
+  };
+  const int bits = bits_for(s.rows);
+  Buffer<std::uint64_t> keys(backend, count);
+  Buffer<Index> sorted(backend, count);
+  backend.for_each(count, [=, key = keys.data(), column = sorted.data()] TENON_KERNEL(Index i) {
+    const Index slice = segment_of(start, s.slice_count, i);
+    column[i] = s.columns[slot_of(slice, i)];
+    key[i] = static_cast<std::uint64_t>(slice) << bits | static_cast<std::uint64_t>(column[i]);
+  });
+  sort_by_key(backend, keys, sorted, bits + bits_for(s.slice_count));
+  backend.for_each(count, [=, column = sorted.data(), to = columns_.data()] TENON_KERNEL(Index i) {
+    to[slot_of(segment_of(start, s.slice_count, i), i)] = column[i];
   });
 }
 

@@ -87,7 +87,7 @@ class Schedule {
   template <class Body>
   void for_each_slice(Backend &backend, Level level, Body body) const {
     const Tiling tiling{.entries = slots() * level.slices / sweeps().slice_count / 2,
-                        .scattered = knob("SC", irregular_) != 0};
+                        .scattered = irregular_};
     backend.for_each_tiled(Count{level.slices} * team_size, tiling,
                            [=] TENON_KERNEL(Index i, Index) { body(level.first_slice + i / team_size); });
   }
@@ -105,6 +105,7 @@ class Schedule {
   void cut_slices(Backend &backend, const Buffer<Index> &group_start);
   void size_slices(Backend &backend, const Graph &graph, const Index *position_of, Index *lower_of);
   void write_columns(Backend &backend, const Graph &graph, const Index *position_of, const Index *lower_of);
+  void sort_long_rows(Backend &backend);
 
  private:
   Ordering ordering_;

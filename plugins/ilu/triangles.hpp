@@ -70,10 +70,8 @@ class Triangles {
     const Elimination<Scalar, Stored> elimination{s, values, inverse_pivots_.data(), verdicts_.data(),
                                                   pivot_tolerance};
     const bool waits = eliminates && schedule_.waits();
-    const auto of_slice = [=] TENON_KERNEL(Index slice) {
-      Sweeps::for_each_row(s.first_of(slice),
-                           [&](Row row) { elimination.template factor<eliminates>(row, source, waits); });
-    };
+    const auto of_slice = [=]
+        TENON_KERNEL(Index slice) { elimination.template factor<eliminates>(slice, source, waits); };
     if constexpr (!eliminates) {
       schedule_.for_each_slice(backend_, {0, s.slice_count}, of_slice);
     } else if (waits) {

@@ -61,7 +61,9 @@ class Group {
 };
 
 template <class Body>
-__global__ void __launch_bounds__(block_size) group_kernel(const int *, const __grid_constant__ Body body) {
+__global__ void __launch_bounds__(block_size)
+    group_kernel(const int *stop_flag, const __grid_constant__ Body body) {
+  if (detail::wait_then_check(stop_flag)) return;
   body(Group{}, static_cast<Index>(blockIdx.x));
 }
 

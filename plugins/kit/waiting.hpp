@@ -46,6 +46,8 @@ __device__ inline void store_bits(std::uint64_t *address, std::uint64_t bits) {
 
 /// Between other data and the publication that announces it, and between a wait and the use of that data.
 __device__ inline void fence() { __threadfence(); }
+/// Its members see each other's writes afterwards.
+__device__ inline void synchronise_team() { __syncwarp(); }
 __device__ inline bool any_in_team(bool condition) { return __any_sync(whole_warp, condition) != 0; }
 
 #else
@@ -64,6 +66,7 @@ void store_bits(Bits *address, Bits bits) {
 }
 
 inline void fence() {}
+inline void synchronise_team() {}
 inline bool any_in_team(bool condition) { return condition; }
 
 #endif

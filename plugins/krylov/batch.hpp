@@ -88,13 +88,13 @@ struct Member {
       return FirstIndex::where(!is_invertible(inverse[row]), row);
     };
     group.reduce<FirstIndex>(a.rows, invert, [&](FirstIndex zero) {
-      *c = {{task, epsilon<Scalar>}};
+      *c = {{task, epsilon<Scalar>, a.rows}};
       if (zero.found()) c->stop(TENON_ZERO_PIVOT);
     });
     const auto *const b = static_cast<const Scalar *>(task.b);
-    if (Method::symmetric) satisfy_fixed_rows(space, b);
+    if (Method::spares_fixed_rows) satisfy_fixed_rows(space, b);
 
-    method.start(space, Method::symmetric ? method.r : b);
+    method.start(space, Method::spares_fixed_rows ? method.r : b);
     for (space.stop_flag = &c->stopped; !space.stopped();) method.iterate(space);
     space.stop_flag = nullptr;
     method.finish(space);
@@ -124,7 +124,9 @@ class BatchSolver {
   void solve(Backend &backend, const Csr<Scalar> &pattern, const typename Method::Options &options,
              DiagonalRule rule, const tenon_batch &batch) {
     const Count bytes = bytes_for<Member<Method>>(options, pattern.rows, pattern.cols);
-    const Count slots = std::min<Count>(batch.count, Group::most_slots(pattern.rows));
+    constexpr Count most_bytes = Count{1} << 30;  // the results do not depend on the slots
+    const Count slots =
+        std::min<Count>({batch.count, Group::most_slots(pattern.rows), 1 + most_bytes / bytes});
     if (memory_.size() < slots * bytes) memory_ = {backend, slots * bytes};
 
     Group::for_each_slot(

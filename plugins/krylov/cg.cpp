@@ -21,7 +21,6 @@ struct ConjugateGradients : Method<Scalar, CgCoefficients<Scalar>> {
   using Base::c, Base::n, Base::x;
   using Coefficients = CgCoefficients<Scalar>;
 
-  static constexpr bool symmetric = true;
   static constexpr const char *needs =
       conjugates ? "a symmetric definite matrix and preconditioner" : "a symmetric matrix and preconditioner";
 

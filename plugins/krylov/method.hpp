@@ -79,8 +79,8 @@ struct Method {
   using Coefficients = CoefficientsType;
   using Options = NoOptions;
 
-  /// It needs a symmetric matrix, which fixed rows may spoil unless they are satisfied first.
-  static constexpr bool symmetric = false;
+  /// They are satisfied first, or they could keep the matrix from being symmetric or definite.
+  static constexpr bool spares_fixed_rows = true;
 
   Index n;
   Coefficients *c;

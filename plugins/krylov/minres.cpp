@@ -15,19 +15,6 @@ struct MinresCoefficients : Progress {
   double delta_bar = 0, next_epsilon = 0,
          phi_bar = 0;  // what that leaves for the next column, and of the residual
   double epsilon = 0, delta = 0, gamma = 1, phi = 0;  // R's newest column, and the step along it
-  double largest = 0;                                 // of its entries, an estimate of ‖M⁻¹A‖
-
-  Count suspect_since = 0;  // the iteration at which r first seemed to be in the null space
-
-  /// `image` is ‖Ar‖ / ‖r‖. With b outside A's range it falls to about √ε‖A‖, and then x blows up. That of a
-  /// regular matrix may come as low, so unless it is down to rounding, the residual gets as long again to
-  /// fall.
-  TENON_ANYWHERE void watch_null_space(double image) {
-    constexpr double suspect = 0x1p-24;
-    if (suspect_since == 0 && image <= suspect * largest) suspect_since = task.iterations + 1;
-    if (image <= 16 * rounding * largest || (suspect_since > 0 && task.iterations > 2 * suspect_since + 20))
-      stop(TENON_SINGULAR);
-  }
 
   template <class Scalar>
   TENON_ANYWHERE void take_norm(Dot<Scalar> uz, int steps) {
@@ -47,13 +34,12 @@ struct MinresCoefficients : Progress {
     next_epsilon = sine * beta;
     delta_bar = -cosine * beta;
     gamma = std::hypot(gamma_bar, beta);
-    largest = larger(largest, larger(std::fabs(alpha), beta));
-    watch_null_space(std::hypot(gamma_bar, delta_bar));
+    // A small γ may only mean a badly scaled matrix. If it is singular, the residual will show it.
+    if (gamma == 0) stop(TENON_SINGULAR);
     cosine = gamma_bar / gamma;
     sine = beta / gamma;
     phi = cosine * phi_bar;
     phi_bar *= sine;
-    if (std::fabs(cosine) > 0.03) suspect_since = 0;
   }
 };
 
@@ -63,7 +49,6 @@ struct Minres : Method<Scalar, MinresCoefficients> {
   using Base::c, Base::n, Base::x;
   using Coefficients = MinresCoefficients;
 
-  static constexpr bool symmetric = true;
   static constexpr const char *needs =
       "a symmetric matrix and a definite preconditioner, such as {type: jacobi, absolute: true}";
 
@@ -106,7 +91,6 @@ struct Minres : Method<Scalar, MinresCoefficients> {
           return real_part(inner_term(v[i], without_last(i, av)));
         },
         [] TENON_KERNEL(Coefficients & next, double alpha) { next.alpha = alpha; });
-    space.project(u);
     // The next u is that difference less α·u / β.
     precondition_after(space, 1, [=, *this] TENON_KERNEL(Index i) -> Updated<Scalar, int> {
       const Scalar present = u[i], next = without_last(i, q[i]) - times(c->alpha / c->beta, present);

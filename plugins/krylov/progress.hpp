@@ -38,9 +38,11 @@ struct Dot {
 struct Progress {
   tenon_solve_task task;  // with its results so far
   double rounding;        // the working precision's ε
-  int stopped = 0;        // the flag for Loop::repeat_until
+  Index rows;
+  int stopped = 0;  // the flag for Loop::repeat_until
   int status = TENON_OK;
-  int idle = 0;                 // iterations in a row without headway
+  int idle = 0;                 // iterations in a row with neither headway nor a move
+  Count last_gain = 0;          // the last iteration that made headway
   double best = 0, travel = 0;  // the least norm so far, and the sum of the changes, which bounds max|x|
 
   template <class Scalar>
@@ -122,14 +124,19 @@ struct Progress {
     stop(task.iterations == owed ? TENON_OK : TENON_NOT_CONVERGED);
   }
 
-  /// A residual may rise for long and still fall in the end, but not once x has stopped moving.
+  /// A residual may rise for long and still fall in the end, but not once x has stopped moving, nor after the
+  /// Krylov space has been exhausted many times over.
   TENON_ANYWHERE void watch_headway(double norm, int steps) {
     constexpr int patience = 50;
     if (steps > 0) travel += task.change;
-    const bool gains = steps == 0 || norm < 0.999 * best;
-    if (gains) best = norm;
+    const bool gains = steps == 0 || norm < 0.99 * best;
+    if (gains) {
+      best = norm;
+      last_gain = task.iterations;
+    }
     idle = gains || task.change > rounding * travel ? 0 : idle + 1;
-    if (idle >= patience && task.iterations >= task.min_iterations) stop(TENON_STAGNATED);
+    const bool wanders = task.iterations - last_gain > 1000 + 10 * Count{rows};
+    if ((idle >= patience || wanders) && task.iterations >= task.min_iterations) stop(TENON_STAGNATED);
   }
 };
 

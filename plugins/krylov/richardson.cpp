@@ -14,6 +14,7 @@ struct Richardson : Method<Scalar, RichardsonCoefficients> {
   using Base::c, Base::n, Base::x;
   using Coefficients = RichardsonCoefficients;
 
+  static constexpr bool spares_fixed_rows = false;  // so that the first step is exactly M⁻¹b
   static constexpr const char *needs = "a preconditioner that is close to the matrix, or more damping";
 
   struct Options {

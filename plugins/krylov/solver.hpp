@@ -26,7 +26,7 @@ class Iteration {
 
   void run(tenon_solve_task &task, const Scalar *b) {
     if (std::exchange(method_.x, static_cast<Scalar *>(task.x)) != task.x) loop_.forget();
-    fill(space_.backend, method_.c, 1, {{task, epsilon<Scalar>}});
+    fill(space_.backend, method_.c, 1, {{task, epsilon<Scalar>, method_.n}});
     method_.start(space_, b);
     loop_.repeat_until(&method_.c->stopped, [this] { method_.iterate(space_); });
     method_.finish(space_);
@@ -51,7 +51,7 @@ class Solver : Iteration<Method, DeviceSpace<typename Method::Scalar, typename M
  public:
   Solver(const Host &host, const tenon_matrix &matrix)
       : Solver::Iteration(host, matrix), a_(Csr<Scalar>::of(matrix)) {
-    if (Method::symmetric) fixed_.emplace(this->space_.backend, matrix);
+    if (Method::spares_fixed_rows) fixed_.emplace(this->space_.backend, matrix);
   }
 
   void setup() {

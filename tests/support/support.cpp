@@ -207,7 +207,7 @@ std::vector<Component> components(const std::string &role, const std::string &de
 
 std::vector<Solver> all_solvers(const std::string &device) {
   // These ask more of the caller or of the matrix, and have suites of their own.
-  const std::set<std::string> special{"factors", "triangular", "richardson"};
+  const std::set<std::string> special{"factors", "triangular", "richardson", "cocg"};
   // One that is fused into the method and one that is called, of each role.
   const std::set<std::string> typical{"jacobi", "ilu0", "cusparse_repeatable"};
   std::vector<Solver> solvers;

@@ -113,6 +113,7 @@ tenon_solve_task Refinement::task_for(const Verifier::Target &target) const {
   task.x = vectors_.step.data();
   task.history = vectors_.recorded.data();
   task.history_capacity = std::max<Count>(vectors_.recorded.size() - outcome_.iterations, 0);
+  // For a tall matrix: the present ‖Aᴴr‖, and the share of it that may remain.
   const double normal = outcome_.last.error * (b_.norms.two * target.scale);
   const double share =
       outcome_.last.relative_normal > 0 ? verifier_.goal().normal / outcome_.last.relative_normal : 0;

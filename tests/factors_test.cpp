@@ -526,5 +526,25 @@ TEST_P(Factors, PreconditionLeavesZAloneWhenItFails) {
   fails_with(system, r, TENON_INVALID_ARGUMENT, "complex");
 }
 
+TEST_P(Factors, NewOnesCostNeitherTheProductNorABatchItsAnalysis) {
+  const Csr a = tridiagonal();
+  const Vector b{6, 12, 14};
+  const System system = system_for(a, {{"method", "gmres"}, {"preconditioner", "factors"}});
+  Vector x(3), y(3);
+  for (int step = 0; step < 3; ++step) {
+    ASSERT_EQ(tenon_multiply(system, TENON_NO_TRANSPOSE, 1, b.data(), 0, y.data()), TENON_OK);
+    ASSERT_EQ(tenon_set_factors(system, system, system, TENON_SHARED_DIAGONAL), TENON_OK);
+    const std::int64_t allocations = system.integer("allocations");
+    x.assign(3, 0);
+    ASSERT_EQ(
+        tenon_solve_batch(system, 1, a.values.data(), 7, b.data(), 3, x.data(), 3, nullptr, nullptr, nullptr),
+        TENON_OK);
+    EXPECT_LE(a.relative_residual(b, x), 1e-8);
+    EXPECT_TRUE(step == 0 || system.integer("allocations") == allocations);
+  }
+  EXPECT_EQ(system.integer("analyses"), 1);
+  EXPECT_EQ(system.integer("batch_analyses"), 1);
+}
+
 }  // namespace
 }  // namespace tenon::test

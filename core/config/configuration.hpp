@@ -25,6 +25,7 @@ class Configuration {
   /// This configuration with one key, given by its dotted path, overridden.
   Configuration with(const std::string &path, const std::string &value) const;
 
+  /// Until the next with().
   void forbid_reuse() {
     for (SolverSpec &spec : chain_) spec.reuse = {};
   }

@@ -38,8 +38,6 @@ class Instance {
   Instance &operator=(const Instance &) = delete;
   ~Instance();
 
-  const ComponentSpec &spec() const { return spec_; }
-
   bool needs_setup() const {
     return uses_factors_ ? values_version_ == no_values : values_version_ != surroundings_.values_version();
   }

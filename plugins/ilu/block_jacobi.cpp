@@ -28,23 +28,24 @@ TENON_KERNEL void exchange(Scalar &one, Scalar &other) {
   other = kept;
 }
 
-/// Gauss-Jordan elimination in place, with rows scaled alike and partial pivoting. Returns the row whose
-/// unknown has no sound pivot, if there is one.
+/// One block, as a dense matrix.
 template <class Scalar>
-TENON_KERNEL FirstIndex invert(const Csr<Scalar> &a, Blocks<Scalar> blocks, Index first, double tolerance) {
-  const Index n = blocks.size_from(first);
-  const auto m = [&](Index i, Index j) -> Scalar & { return blocks(first + i, j); };
-  const auto scale_of = [&](Index i) { return normalising_scale(a.largest_in(first + i)); };
-  for (Index i = 0; i < n; ++i) {
-    const double scale = scale_of(i);
-    for (Index j = 0; j < n; ++j) m(i, j) = Scalar(scale * widen(a.at(first + i, first + j)));
+struct Block {
+  Blocks<Scalar> all;
+  Index first, n;
+
+  TENON_KERNEL Scalar &operator()(Index i, Index j) const { return all(first + i, j); }
+
+  TENON_KERNEL Index largest_from_diagonal(Index k) const {
+    Index best = k;
+    for (Index i = k + 1; i < n; ++i)
+      best = magnitude((*this)(i, k)) > magnitude((*this)(best, k)) ? i : best;
+    return best;
   }
-  std::array<Index, largest_block> chosen{};
-  for (Index k = 0; k < n; ++k) {
-    Index &best = chosen[k] = k;
-    for (Index i = k + 1; i < n; ++i) best = magnitude(m(i, k)) > magnitude(m(best, k)) ? i : best;
-    if (!(magnitude(m(best, k)) > tolerance) || !is_invertible(m(best, k))) return {first + k};
-    for (Index j = 0; j < n; ++j) exchange(m(k, j), m(best, j));
+
+  /// A step of Gauss-Jordan elimination. The inverse grows in the column that it clears.
+  TENON_KERNEL void eliminate(Index k) const {
+    const Block &m = *this;
     const Scalar inverse = Scalar{1} / m(k, k);
     m(k, k) = 1;
     for (Index j = 0; j < n; ++j) m(k, j) = inverse * m(k, j);
@@ -54,6 +55,26 @@ TENON_KERNEL FirstIndex invert(const Csr<Scalar> &a, Blocks<Scalar> blocks, Inde
       exchange(multiplier, m(i, k));
       for (Index j = 0; j < n; ++j) m(i, j) -= multiplier * m(k, j);
     }
+  }
+};
+
+/// With rows scaled alike and partial pivoting. Returns the row whose unknown has no sound pivot, if there is
+/// one.
+template <class Scalar>
+TENON_KERNEL FirstIndex invert(const Csr<Scalar> &a, Blocks<Scalar> blocks, Index first, double tolerance) {
+  const Index n = blocks.size_from(first);
+  const Block<Scalar> m{blocks, first, n};
+  const auto scale_of = [&](Index i) { return normalising_scale(a.largest_in(first + i)); };
+  for (Index i = 0; i < n; ++i) {
+    const double scale = scale_of(i);
+    for (Index j = 0; j < n; ++j) m(i, j) = Scalar(scale * widen(a.at(first + i, first + j)));
+  }
+  std::array<Index, largest_block> chosen{};
+  for (Index k = 0; k < n; ++k) {
+    const Index best = chosen[k] = m.largest_from_diagonal(k);
+    if (!(magnitude(m(best, k)) > tolerance) || !is_invertible(m(best, k))) return {first + k};
+    for (Index j = 0; j < n; ++j) exchange(m(k, j), m(best, j));
+    m.eliminate(k);
   }
   // What was done to the matrix's rows is undone in the inverse's columns.
   for (Index k = n - 1; k >= 0; --k) {

@@ -57,8 +57,8 @@ struct Elimination {
           column == padding ? Stored{} : Stored(scale * source.entry(original, s.row_at[column]));
     }
     Wide pivot = scale * diagonal.value;
-    for (Index step = -row.lower; eliminates && step < 0; ++step) {
-      if (waits && (step + row.lower) % steps_per_fence == 0) await_rows(row, crew, step);
+    for (Index step = -row.lower, unsure = step; eliminates && step < 0; ++step) {
+      if (waits && step == unsure) unsure = await_rows(row, crew, step);
       crew.meet();
       if (const Index above = s.columns[row.slot(step)]; above != padding)
         subtract_row(row, crew, step, s.at(above), pivot);
@@ -72,13 +72,19 @@ struct Elimination {
     if (crew.member == 0) publish(verdicts[row.position], Index{verdict});
   }
 
-  static constexpr Index steps_per_fence = 32;
-
-  TENON_KERNEL void await_rows(Row row, Crew crew, Index from) const {
-    for (Index step = from + crew.member; step < 0 && step < from + steps_per_fence; step += crew.size) {
-      if (const Index above = s.columns[row.slot(step)]; above != padding) await(verdicts[above]);
+  /// Waits for the row that `step` needs, and returns the first step whose row may still be unfinished. A
+  /// fence is dear, so one serves for all that are finished by now; a team simply waits for one row each.
+  TENON_KERNEL Index await_rows(Row row, Crew crew, Index step) const {
+    const auto is_finished = [&](Index at) {
+      const Index above = at < 0 ? s.columns[row.slot(at)] : padding;
+      return above == padding || !is_pending(peek(verdicts[above]));
+    };
+    while (!is_finished(step + crew.member)) {
     }
+    step += crew.size;
+    while (crew.size == 1 && step < 0 && is_finished(step)) ++step;
     fence();
+    return step;
   }
 
   /// The first step from `step` on whose column is not left of `column`. Strides that double, and then

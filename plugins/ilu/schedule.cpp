@@ -72,8 +72,8 @@ void Schedule::build(Backend &backend, const Graph &graph, const Graph &neighbou
 
   // A launch costs as much as several waits, but lets the gathers use the first-level cache.
   constexpr Count slices_worth_a_launch = 512;
-  const Count slices = sweeps().slice_count, widest = std::ranges::max(levels_, {}, &Level::slices).slices;
-  waits_ = teams_wait && slices < slices_worth_a_launch * std::ssize(levels_);
+  const Count widest = std::ranges::max(levels_, {}, &Level::slices).slices;
+  waits_ = teams_wait && sweeps().slice_count < slices_worth_a_launch * std::ssize(levels_);
   // Enough teams to have loaded their rows by the time that those are due. More would only crowd the cache.
   window_ = std::max<Count>({8 * widest, 32, entries_ / graph.rows});
 }

@@ -40,9 +40,10 @@ class PlainSpace {
     Coefficients *c;
     Finish finish;
 
-    TENON_KERNEL void prefetch() const { prefetch_object(c); }
     TENON_KERNEL void operator()(Sum sum) const {
-      change_in_registers(c, [&](Coefficients &next) { finish(next, sum); });
+      Coefficients next = *c;  // all loads at once: this thread is the whole device's critical path
+      finish(next, sum);
+      *c = next;
     }
   };
 

@@ -94,46 +94,51 @@ struct Gmres : Method<Scalar, GmresCoefficients<Scalar>> {
     });
   }
 
-  /// w -= VVᴴw. The second pass does nothing unless the first asks for it.
+  /// The basis vectors that a pass works on. The second does nothing unless the first asks for it.
+  TENON_KERNEL Index active(bool second) const { return !second || c->repeats ? c->columns + 1 : 0; }
+
+  /// One chunk of one inner product, by a team.
+  TENON_KERNEL void sum_part(Index team, Index count) const {
+    // A GPU's teams are dealt out in turn, and a CPU's threads get a stretch each; both should have equal
+    // shares.
+    const Index among = team_size > 1 ? count : h.restart;
+    if (count == 0 || team % among >= count || team / among >= chunks) return;
+    const Index k = team % among, part = team / among, first = part * chunk;
+    const Scalar *const vk = basis + k * leading;
+    const Wide sum = team_sum<Wide>(first, n - first < chunk ? n : first + chunk,
+                                    [&](Index i) { return inner_term(vk[i], w[i]); });
+    if (lane() == 0) parts[Count{k} * chunks + part] = sum;
+  }
+
+  TENON_KERNEL void sum_parts(Index k, bool second) const {
+    if (k >= active(second)) return;
+    const Wide sum = team_sum<Wide>(0, chunks, [&](Index part) { return parts[Count{k} * chunks + part]; });
+    if (lane() != 0) return;
+    h.projections[k] = sum;
+    h.column(c->columns)[k] = second ? h.column(c->columns)[k] + sum : sum;
+  }
+
+  /// w -= VVᴴw
   template <class Space>
   TENON_ANYWHERE void orthogonalise(Space &space, bool second) const {
-    const auto active = [=, *this]
-        TENON_KERNEL() -> Index { return !second || c->repeats ? c->columns + 1 : 0; };
-    const auto sum_part = [=, *this] TENON_KERNEL(Index worker) {
-      // A GPU's teams are dealt out in turn, and a CPU's threads get a stretch each; both should have equal
-      // shares.
-      const Index count = active(), team = worker / team_size, among = team_size > 1 ? count : h.restart;
-      if (count == 0 || team % among >= count || team / among >= chunks) return;
-      const Index k = team % among, first = team / among * chunk;
-      const Scalar *const vk = basis + k * leading;
-      const Wide sum = team_sum<Wide>(first, n - first < chunk ? n : first + chunk,
-                                      [&](Index i) { return inner_term(vk[i], w[i]); });
-      if (lane() == 0) parts[Count{k} * chunks + first / chunk] = sum;
+    const Count workers = Count{h.restart} * team_size;
+    space.for_each(
+        workers * chunks, [=, *this] TENON_KERNEL(Index i) { sum_part(i / team_size, active(second)); },
+        16 * workers);
+    space.for_each(workers, [=, *this] TENON_KERNEL(Index i) { sum_parts(i / team_size, second); });
+    const auto subtract = [=, *this] TENON_KERNEL(Index i) -> double {
+      const Index count = active(second);
+      return count == 0 ? 0
+                        : squared_magnitude(
+                              w[i] = Scalar(widen(w[i]) - combination(basis, h.projections, count, i)));
     };
-    space.for_each(Count{h.restart} * chunks * team_size, sum_part, Count{16} * h.restart);
-    space.for_each(Count{h.restart} * team_size, [=, *this] TENON_KERNEL(Index worker) {
-      const Index k = worker / team_size;
-      if (k >= active()) return;
-      const Wide sum = team_sum<Wide>(0, chunks, [&](Index part) { return parts[Count{k} * chunks + part]; });
-      if (lane() != 0) return;
-      h.projections[k] = sum;
-      h.column(c->columns)[k] = second ? h.column(c->columns)[k] + sum : sum;
+    space.template reduce<double>(n, subtract, [=, *this] TENON_KERNEL(Coefficients & next, double squares) {
+      if (second && !next.repeats) return;
+      const bool cancels = 2 * squares < next.length * next.length;
+      next.length = second && cancels ? 0 : std::sqrt(squares);  // what cancels twice is only rounding
+      next.repeats = !second && cancels;
+      if (!next.repeats) h.add_column(next);
     });
-    space.template reduce<double>(
-        n,
-        [=, *this] TENON_KERNEL(Index i) -> double {
-          const Index count = active();
-          return count == 0 ? 0
-                            : squared_magnitude(
-                                  w[i] = Scalar(widen(w[i]) - combination(basis, h.projections, count, i)));
-        },
-        [=, *this] TENON_KERNEL(Coefficients & next, double squares) {
-          if (second && !next.repeats) return;
-          const bool cancels = 2 * squares < next.length * next.length;
-          next.length = second && cancels ? 0 : std::sqrt(squares);  // what cancels twice is only rounding
-          next.repeats = !second && cancels;
-          if (!next.repeats) h.add_column(next);
-        });
   }
 
   /// x += Z·steps

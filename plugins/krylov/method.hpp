@@ -102,12 +102,4 @@ TENON_KERNEL Scalar times(double factor, Scalar value) {
 /// For a vector that is zero when its norm is.
 TENON_KERNEL inline double ratio(double factor, double norm) { return norm == 0 ? 0 : factor / norm; }
 
-/// On one thread, which is the whole device's critical path; so all loads are made at once.
-template <class Coefficients, class Change>
-TENON_KERNEL void change_in_registers(Coefficients *c, Change change) {
-  Coefficients next = *c;
-  change(next);
-  *c = next;
-}
-
 }  // namespace tenon::krylov

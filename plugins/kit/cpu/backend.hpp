@@ -44,9 +44,6 @@ void atomic_add(Integer &target, Integer value) {
 }
 
 template <class T>
-void prefetch_object(const T *) {}
-
-template <class T>
 T load_once(const T &element) {
   return element;
 }

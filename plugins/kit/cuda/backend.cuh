@@ -73,15 +73,6 @@ __device__ inline void atomic_add(Count &target, Count value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(&target), static_cast<unsigned long long>(value));
 }
 
-/// Brings an object into this multiprocessor's cache. A whole block calls it.
-template <class T>
-__device__ void prefetch_object(const T *object) {
-  constexpr unsigned sector = 32;
-  const unsigned offset = (blockDim.x - 1 - threadIdx.x) * sector;
-  if (offset < sizeof(T))
-    asm volatile("prefetch.L1 [%0];" : : "l"(reinterpret_cast<const char *>(object) + offset));
-}
-
 /// For data that a kernel touches once in a pass: it leaves the cache to what the next kernel will want.
 template <class T>
 __device__ T load_once(const T &element) {
@@ -200,7 +191,6 @@ __global__ void __launch_bounds__(block_size, 4)
   }
   if (!__syncthreads_or(is_last)) return;
 
-  if constexpr (requires { finish.prefetch(); }) finish.prefetch();
   sum = Sum{};
 #pragma unroll 4
   for (unsigned block = threadIdx.x; block < gridDim.x; block += block_size) sum = sum + partials[block];

@@ -1,6 +1,5 @@
 // tenon_solve_batch. The method solves the members together if it can, and the core checks them together.
-// Those that this does not settle are solved in turn like any system, with its verdicts, messages and
-// fallbacks.
+// Those that this does not settle are solved in turn like any system, with its verdicts and fallbacks.
 #pragma once
 
 #include <string>

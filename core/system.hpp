@@ -21,8 +21,7 @@ namespace tenon::core {
 class Batch;
 struct BatchCall;
 
-/// x, unless it may be unset. The head of the chain decides for its fallbacks too, so that they share one
-/// goal.
+/// x, unless it may be unset. The head of the chain decides for its fallbacks, so that all share one goal.
 inline Array guess_in(const Array &x, const Array &b, const SolverSpec &head) {
   return x.data == b.data || head.from_zero || head.direct ? Array{} : x;
 }

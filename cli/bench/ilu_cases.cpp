@@ -4,8 +4,7 @@
 namespace tenon::cli {
 namespace {
 
-/// A figure of the first solves of new systems, each gone before the next comes so that none shares an
-/// analysis.
+/// A figure of the first solves of new systems. Each goes before the next comes, so they share nothing.
 double median_figure(const Workbench &bench, const char *key) {
   return median_of([&] {
     const System fresh = bench.fresh_system("ilu-cg");

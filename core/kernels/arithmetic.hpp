@@ -80,8 +80,7 @@ class Arithmetic {
                                 Index count) = 0;
   // For a batch: `count` systems or vectors, each `leading` elements after the one before.
 
-  /// As gather, where the values of the systems are as far apart as `leading` says for each of the three
-  /// arrays.
+  /// As gather. `leading` has the distance between the systems in each of the three arrays of values.
   virtual void gather_many(const SlotMap &map, const SlotValues &values, std::array<Count, 3> leading,
                            void *entries, Index length, Count count) = 0;
   /// out = base + scales[j] · step for vector j, unless that scale is 0. Null scales are 1, and a null base

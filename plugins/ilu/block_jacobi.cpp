@@ -58,8 +58,7 @@ struct Block {
   }
 };
 
-/// With rows scaled alike and partial pivoting. Returns the row whose unknown has no sound pivot, if there is
-/// one.
+/// With rows scaled alike and partial pivoting. Returns the row whose unknown has no sound pivot, if any.
 template <class Scalar>
 TENON_KERNEL FirstIndex invert(const Csr<Scalar> &a, Blocks<Scalar> blocks, Index first, double tolerance) {
   const Index n = blocks.size_from(first);

@@ -104,8 +104,7 @@ struct Elimination {
     return step < row.upper ? s.columns[row.slot(step)] : padding;
   }
 
-  /// visit(step in `one`, step in `other`) for this member's share of the columns that both have from those
-  /// steps on.
+  /// visit(step in `one`, step in `other`) for this member's share of their common columns from there on.
   template <class Visit>
   TENON_KERNEL void for_each_common(Crew crew, Row one, Index step, Row other, Index other_step,
                                     Visit visit) const {

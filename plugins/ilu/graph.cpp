@@ -129,8 +129,7 @@ LabelledGraph with_next_level(Backend &backend, FillStep step) {
 }  // namespace
 
 OwnedGraph symmetrised(Backend &backend, const Graph &graph) {
-  // The pattern is symmetric if the entries below the diagonal have mirror images, and none above is left
-  // over.
+  // It is symmetric if the entries below the diagonal have mirror images, and none above is left over.
   using Balance = Both<Count, Count>;
   const auto [unmatched, surplus] =
       backend.total<Balance>(graph.rows, [=] TENON_KERNEL(Index row) -> Balance {

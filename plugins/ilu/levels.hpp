@@ -37,8 +37,7 @@ struct Neighbourhood {
   }
 };
 
-/// Labels the rows 0, stride, 2·stride, ..., then 1, stride + 1, ..., each once its earlier neighbours have
-/// been.
+/// Labels the rows 0, stride, 2·stride, ..., then 1, stride + 1, ..., each after its earlier neighbours.
 struct Labelling {
   Graph graph;
   Ordering ordering;

@@ -18,8 +18,7 @@ TENON_KERNEL Index group_of(Index length) {
 
 TENON_KERNEL Index rows_per_slice(Index group) { return group % groups_per_level == 2 ? 1 : 32; }
 
-// On an unstructured mesh, rows that are near each other are sorted by the lengths of their two halves as
-// well.
+// On an unstructured mesh, nearby rows are also sorted by the lengths of their two halves.
 constexpr int window_bits = 13, length_bits = 6;
 
 TENON_KERNEL std::uint64_t shape_of(const Graph &graph, const std::uint64_t *level, Index row) {

@@ -3,8 +3,7 @@
 // Rows are renumbered by level, and a row's new number is its position. Up to 32 rows of one level form a
 // slice, whose entries are interleaved in steps: one entry of each row, or padding. The steps below 0 are the
 // lower triangle and the others the upper, so that the entries on either side that are nearest the diagonal
-// are nearest step 0. The diagonal itself is kept apart. A long row is a slice of its own, which a team
-// shares.
+// are nearest step 0. The diagonal itself is kept apart. A team shares a row that is alone in its slice.
 #pragma once
 
 #include <vector>
@@ -79,8 +78,7 @@ class Schedule {
   Ordering ordering() const { return ordering_; }
   const std::vector<Level> &levels() const { return levels_; }
 
-  /// Whether one kernel does a whole sweep, each row waiting for those that it needs. Otherwise each level is
-  /// one.
+  /// Whether a sweep is one kernel, in which rows wait for those that they need, or one for each level.
   bool waits() const { return waits_; }
 
   /// body(slice) by a team for each slice of a level.

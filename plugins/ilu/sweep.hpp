@@ -1,6 +1,5 @@
 // The two triangular solves, for M = P (I + L) (I + U) with a diagonal P of pivots. Each row of L and U is
-// thus relative to its own pivot, which keeps it within the range of single precision however the matrix is
-// scaled.
+// thus relative to its own pivot, and so within the range of single precision at any scale of the matrix.
 #pragma once
 
 #include "ilu/schedule.hpp"

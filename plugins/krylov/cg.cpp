@@ -1,7 +1,6 @@
 // Preconditioned conjugate gradients (Hestenes and Stiefel), for Hermitian definite A and M. Without the
 // conjugation in its inner products it is COCG (van der Vorst and Melissen), for complex symmetric ones.
-// With Tenon's product and a diagonal M an iteration is three kernels, which read the matrix once and move 13
-// vectors.
+// With Tenon's product and a diagonal M an iteration is three kernels, which move A and 13 vectors.
 #include <array>
 
 #include "krylov/solver.hpp"

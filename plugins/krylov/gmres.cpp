@@ -99,8 +99,7 @@ struct Gmres : Method<Scalar, GmresCoefficients<Scalar>> {
 
   /// One chunk of one inner product, by a team.
   TENON_KERNEL void sum_part(Index team, Index count) const {
-    // A GPU's teams are dealt out in turn, and a CPU's threads get a stretch each; both should have equal
-    // shares.
+    // A GPU's teams are dealt out in turn, and a CPU's threads get a stretch each. Both get equal shares.
     const Index among = team_size > 1 ? count : h.restart;
     if (count == 0 || team % among >= count || team / among >= chunks) return;
     const Index k = team % among, part = team / among, first = part * chunk;

@@ -1,6 +1,5 @@
 // LSQR (Paige and Saunders), for square and tall matrices. It works on AD, where the diagonal D gives each
-// column a norm of 1, but its tests see the residuals of A itself. An iteration is three kernels, with A and
-// Aᴴ.
+// column a norm of 1, but its tests see the residuals of A itself. An iteration is three kernels.
 #include <array>
 
 #include "krylov/column_scales.hpp"

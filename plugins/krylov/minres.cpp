@@ -9,11 +9,11 @@ namespace tenon::krylov {
 namespace {
 
 struct MinresCoefficients : Progress {
-  double sign = 0;                            // of M
-  double alpha = 0, beta = 0, last_beta = 0;  // Lanczos's tridiagonal matrix
-  double cosine = -1, sine = 0;               // the last rotation of its QR factorisation
-  double delta_bar = 0, next_epsilon = 0,
-         phi_bar = 0;  // what that leaves for the next column, and of the residual
+  double sign = 0;                                    // of M
+  double alpha = 0, beta = 0, last_beta = 0;          // Lanczos's tridiagonal matrix
+  double cosine = -1, sine = 0;                       // the last rotation of its QR factorisation
+  double delta_bar = 0, next_epsilon = 0;             // what that leaves for the next column
+  double phi_bar = 0;                                 // and of the residual
   double epsilon = 0, delta = 0, gamma = 1, phi = 0;  // R's newest column, and the step along it
 
   template <class Scalar>

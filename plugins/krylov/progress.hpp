@@ -64,8 +64,7 @@ struct Progress {
     return stopped == 0;
   }
 
-  /// Judges the iterate that `steps` more iterations have led to. A tall system may be `least_squares`
-  /// already.
+  /// Judges the iterate after `steps` more iterations. For a tall system it may be `least_squares` already.
   TENON_ANYWHERE void judge(Sizes sizes, int steps, bool least_squares = false) {
     const double norm = task.norm == TENON_NORM_2   ? std::sqrt(sizes.powers)
                         : task.norm == TENON_NORM_1 ? sizes.powers

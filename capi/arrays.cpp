@@ -105,6 +105,13 @@ int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_
   });
 }
 
+int tenon_set_coordinate_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
+                                const tenon_array *y, const tenon_array *z) {
+  return with_system(system, [&](Entry &entry) {
+    entry.system.set_coordinates(nodes, of_one_type(Holding::scalars, x, y, z));
+  });
+}
+
 int tenon_set_factors(tenon_system *system, tenon_system *lower, tenon_system *upper, int flags) {
   return guarded([&] {
     const Turns systems(std::array{system, lower ? lower : system, upper ? upper : system});

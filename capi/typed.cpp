@@ -176,3 +176,13 @@ TENON_SCALAR_CALLS(d, , double)
 TENON_SCALAR_CALLS(s, _s, float)
 TENON_SCALAR_CALLS(c, _c, tenon_complex_float)
 TENON_SCALAR_CALLS(z, _z, tenon_complex_double)
+
+int tenon_set_coordinates(tenon_system *system, int32_t nodes, const double *x, const double *y,
+                          const double *z, int64_t stride) {
+  return tenon_set_coordinate_arrays(system, nodes, Given(x, stride), Given(y, stride), Given(z, stride));
+}
+
+int tenon_set_coordinates_s(tenon_system *system, int32_t nodes, const float *x, const float *y,
+                            const float *z, int64_t stride) {
+  return tenon_set_coordinate_arrays(system, nodes, Given(x, stride), Given(y, stride), Given(z, stride));
+}

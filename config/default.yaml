@@ -19,6 +19,7 @@ solvers:
       iterations: auto
     reuse:
       refresh: always
+      rebuild: adaptive
       growth: 1.5
     null_space: none
     project_rhs: false

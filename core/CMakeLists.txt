@@ -18,7 +18,7 @@ add_library(tenon_core OBJECT
   device/caller_stream.cpp device/cpu_runtime.cpp device/device.cpp device/gpu.cpp
   plugins/catalog.cpp plugins/host_table.cpp plugins/instance.cpp plugins/shared_analysis.cpp
   plugins/shared_objects.cpp plugins/shelter.cpp
-  backlog.cpp batch.cpp batch_together.cpp caller_pattern.cpp dump.cpp given_factors.cpp json.cpp
+  backlog.cpp batch.cpp batch_together.cpp caller_pattern.cpp coordinates.cpp dump.cpp given_factors.cpp json.cpp
   matrix.cpp matrix_store.cpp messages.cpp multiplication.cpp
   null_basis.cpp null_space.cpp phase.cpp placement.cpp refinement.cpp refinement_verdict.cpp report.cpp
   solve_vectors.cpp stage.cpp stage_preconditioner.cpp stopping.cpp system.cpp

@@ -18,6 +18,7 @@ Batch::Batch(const System &owner) : twin_(owner.configuration_) {
   Device &home = twin_.devices_[owner.matrix_->home().kind()];
   twin_.matrix_ = owner.matrix_->moved_to(home);
   twin_.null_space_ = owner.null_space_;
+  twin_.coordinates_ = owner.coordinates_;
   if (owner.factors_) twin_.factors_ = owner.factors_->copied_to(home);
   twin_.configuration_.forbid_reuse();  // which would tie the members together
 }

@@ -87,6 +87,11 @@ std::string dump(const Dump &contents) {
     if (const NullBasis *const basis = contents.null_space) {
       write_vectors(folder / "null_space.mtx", basis->given, basis->length, basis->count, basis->is_complex);
     }
+    if (contents.coordinates) {
+      const tenon_coordinates &at = contents.coordinates->view();
+      write_vectors(folder / "coordinates.mtx", {at.values, at.values + Count{at.nodes} * at.dimensions},
+                    at.nodes, at.dimensions, false);
+    }
     write_file(folder / "solvers.yaml", [&](std::ostream &out) { out << contents.configuration; });
     write_file(folder / "report.json", [&](std::ostream &out) { out << contents.report << '\n'; });
     return text("to repeat it, run: tenon solve ", folder.string());

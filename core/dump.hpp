@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "core/coordinates.hpp"
 #include "core/matrix.hpp"
 #include "core/null_basis.hpp"
 
@@ -12,8 +13,9 @@ struct Dump {
   const std::string &parent, &solver;
   Device &cpu;
   const Matrix &matrix;
-  Array b, guess;               // the guess may be null
-  const NullBasis *null_space;  // so may this
+  Array b, guess;                  // the guess may be null
+  const NullBasis *null_space;     // so may this
+  const Coordinates *coordinates;  // and this
   std::string configuration, report;
 };
 

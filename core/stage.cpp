@@ -6,15 +6,13 @@
 
 namespace tenon::core {
 
-Stage::Stage(Matrix &matrix, const SolverSpec &spec, std::shared_ptr<const NullBasis> given_null_space,
-             GivenFactors *given_factors, Ledger &ledger)
+Stage::Stage(Matrix &matrix, const SolverSpec &spec, Given given, Ledger &ledger)
     : matrix_(matrix),
       method_spec_(spec.method),
       product_spec_(spec.product),
       preconditioner_spec_(spec.preconditioner),
       constant_null_space_(spec.constant_null_space),
-      given_null_space_(std::move(given_null_space)),
-      given_factors_(given_factors),
+      given_(std::move(given)),
       ledger_(ledger) {}
 
 /// A real matrix has only one transpose.
@@ -49,10 +47,10 @@ void Stage::set_up(Instance &instance, Ledger::Counts &counts) {
 void Stage::prepare() {
   const Index cols = matrix_.view().cols;
   if (!vectors_) vectors_ = std::make_unique<SolveVectors>(matrix_);
-  if (!null_space_ && cols > 0 && (given_null_space_ || constant_null_space_)) {
+  if (!null_space_ && cols > 0 && (given_.null_space || constant_null_space_)) {
     const PhaseScope phase(ledger_.times, Phase::analysis);
-    null_space_ = given_null_space_
-                      ? std::make_unique<NullSpace>(matrix_, *given_null_space_)
+    null_space_ = given_.null_space
+                      ? std::make_unique<NullSpace>(matrix_, *given_.null_space)
                       : std::make_unique<NullSpace>(matrix_, NullBasis(std::vector<Number>(cols, 1), 1, 0));
   }
   if (null_space_) {
@@ -80,7 +78,7 @@ Instance &Stage::method() {
 
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
   Outcome outcome = attempt(spec, b, guess);
-  const bool was_stale = wear_.age() > 0 && !spec.ignores_preconditioner();
+  const bool was_stale = wear_.age() + structure_wear_.age() > 0 && !spec.ignores_preconditioner();
   // A rule without a test on the residual could pass an x that a stale preconditioner has made worse.
   const bool failed = (outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) ||
                       (outcome.status == TENON_OK && outcome.last.residual.two > outcome.first_residual.two);
@@ -88,10 +86,12 @@ Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess)
     log(TENON_LOG_INFO, spec.name, ": refreshing a stale preconditioner, after ", outcome.iterations,
         " iterations");
     ++ledger_.stale_retries;
-    expire_preconditioner();
+    rebuild_preconditioner();
     outcome = attempt(spec, b, guess);
   }
   wear_.note_solve(outcome.iterations);
+  // Only a solve on fresh numbers shows what the structure is worth.
+  if (wear_.age() == 0) structure_wear_.note_solve(outcome.iterations);
   return outcome;
 }
 
@@ -115,12 +115,15 @@ void Stage::deliver(const Array &x) {
   device().convert(x, matrix_.typed(vectors_->x.data()), matrix_.view().cols);
 }
 
+void Stage::analyse_product(tenon_operation operation) {
+  if (products_[operation]) return;
+  const PhaseScope phase(ledger_.times, Phase::analysis);
+  product(operation);
+}
+
 Instance &Stage::ready_product(tenon_operation operation) {
   operation = distinct(operation);
-  if (!products_[operation]) {
-    const PhaseScope phase(ledger_.times, Phase::analysis);
-    product(operation);
-  }
+  analyse_product(operation);
   set_up(*products_[operation], ledger_.products[operation]);
   return *products_[operation];
 }

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "core/coordinates.hpp"
 #include "core/given_factors.hpp"
 #include "core/refinement.hpp"
 
@@ -17,16 +18,21 @@ struct Ledger {
     Count analyses = 0, setups = 0;
   };
   Counts method, preconditioner;  // a set-up that keeps the preconditioner is not counted
-  Count stale_retries = 0;
+  Count stale_retries = 0, rebuilds = 0;
   std::array<Counts, 3> products;  // by tenon_operation
   PhaseTimes times;
 };
 
 class Stage final : public Surroundings {
  public:
-  /// `given_null_space` and `given_factors` may be null.
-  Stage(Matrix &matrix, const SolverSpec &spec, std::shared_ptr<const NullBasis> given_null_space,
-        GivenFactors *given_factors, Ledger &ledger);
+  /// What the caller has given besides the matrix. Each may be null.
+  struct Given {
+    std::shared_ptr<const NullBasis> null_space;
+    std::shared_ptr<const Coordinates> coordinates;
+    GivenFactors *factors;
+  };
+
+  Stage(Matrix &matrix, const SolverSpec &spec, Given given, Ledger &ledger);
 
   /// Whether its analyses are those that `spec` would lead to.
   bool serves(const SolverSpec &spec) const {
@@ -54,6 +60,7 @@ class Stage final : public Surroundings {
   /// Analysed, which needs no values.
   Instance &method();
 
+  void analyse_product(tenon_operation operation);
   /// Analysed, and set up with the present values.
   Instance &ready_product(tenon_operation operation);
   /// The caller's graph runs a product without asking, so new values cannot wait for its next use.
@@ -74,6 +81,7 @@ class Stage final : public Surroundings {
   Instance &product(tenon_operation operation) override;
   Instance *preconditioner(const ComponentSpec &spec, const tenon_matrix &matrix) override;
   const tenon_factors &factors() override;
+  const tenon_coordinates *coordinates() const override;
 
  private:
   tenon_operation distinct(tenon_operation operation) const;
@@ -81,7 +89,8 @@ class Stage final : public Surroundings {
   void prepare();
   const tenon_matrix &regular_matrix() const { return null_space_ ? null_space_->regular() : matrix_.view(); }
   Outcome attempt(const SolverSpec &spec, const Array &b, const Array &guess);
-  void set_up_preconditioner(const ReusePolicy &policy);
+  void set_up_preconditioner(const Reuse &reuse);
+  void rebuild_preconditioner();
   void expire_preconditioner();
   void set_up(Instance &instance, Ledger::Counts &counts);
 
@@ -89,8 +98,7 @@ class Stage final : public Surroundings {
   ComponentSpec method_spec_, product_spec_;
   std::optional<ComponentSpec> preconditioner_spec_;
   bool constant_null_space_;
-  std::shared_ptr<const NullBasis> given_null_space_;
-  GivenFactors *given_factors_;
+  Given given_;
   tenon_factors factors_{};
   Count factors_version_ = 0;  // of those that are in use, if any are
   Ledger &ledger_;
@@ -100,7 +108,8 @@ class Stage final : public Surroundings {
   std::set<tenon_operation> kept_ready_;
   std::array<std::unique_ptr<Instance>, 3> products_;  // by tenon_operation
   std::unique_ptr<Instance> preconditioner_, method_;
-  Wear wear_;
+  Wear wear_, structure_wear_;  // since the preconditioner's last refresh, and since its last rebuild
+  bool has_structure_ = false;  // that a set-up has chosen by the values
 };
 
 }  // namespace tenon::core

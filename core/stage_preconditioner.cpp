@@ -17,15 +17,21 @@ Instance *Stage::preconditioner(const ComponentSpec &spec, const tenon_matrix &m
 }
 
 const tenon_factors &Stage::factors() {
-  if (given_factors_ == nullptr)
+  if (given_.factors == nullptr)
     throw Error(TENON_OUT_OF_ORDER, "there are none yet; call tenon_set_factors first");
-  factors_ = given_factors_->for_matrix(matrix_);
-  factors_version_ = given_factors_->version();
+  factors_ = given_.factors->for_matrix(matrix_);
+  factors_version_ = given_.factors->version();
   return factors_;
 }
 
+const tenon_coordinates *Stage::coordinates() const {
+  if (!given_.coordinates) return nullptr;
+  given_.coordinates->check_fit(matrix_.view().cols);  // the pattern may have changed since
+  return &given_.coordinates->view();
+}
+
 void Stage::replace_factors(GivenFactors *factors) noexcept {
-  given_factors_ = factors;
+  given_.factors = factors;
   if (std::exchange(factors_version_, 0) == 0) return;
   method_.reset();
   preconditioner_.reset();
@@ -36,16 +42,26 @@ void Stage::expire_preconditioner() {
   if (method_) method_->expire();
 }
 
-void Stage::set_up_preconditioner(const ReusePolicy &policy) {
-  if (factors_version_ != 0 && factors_version_ != given_factors_->version()) {
+void Stage::rebuild_preconditioner() {
+  expire_preconditioner();
+  if (preconditioner_ && preconditioner_->forget()) ++ledger_.rebuilds;
+  structure_wear_ = {};
+  has_structure_ = false;
+}
+
+void Stage::set_up_preconditioner(const Reuse &reuse) {
+  if (factors_version_ != 0 && factors_version_ != given_.factors->version()) {
     factors();
     expire_preconditioner();
   }
   if (!preconditioner_) return;
-  if (wear_.is_overdue(policy)) expire_preconditioner();
+  if (wear_.is_overdue(reuse.refresh)) expire_preconditioner();
   if (preconditioner_->needs_setup()) {
-    if (wear_.may_keep(policy) && preconditioner_->keep()) return wear_.keep();
+    if (wear_.may_keep(reuse.refresh) && preconditioner_->keep()) return wear_.keep();
     wear_ = {};
+    if (has_structure_)
+      structure_wear_.is_worn(reuse.rebuild) ? rebuild_preconditioner() : structure_wear_.keep();
+    has_structure_ = preconditioner_->keeps_choices();
   }
   set_up(*preconditioner_, ledger_.preconditioner);
 }

@@ -90,7 +90,10 @@ Stage &System::stage(StageKey key) {
   }
   const SolverSpec &spec = configuration_.chain()[position];
   Matrix &matrix = matrix_->on(devices_[place(spec, scalar).device], scalar);
-  return *stages_.emplace(key, std::make_unique<Stage>(matrix, spec, null_space_, factors_.get(), ledger_))
+  return *stages_
+              .emplace(key,
+                       std::make_unique<Stage>(
+                           matrix, spec, Stage::Given{null_space_, coordinates_, factors_.get()}, ledger_))
               .first->second;
 }
 

@@ -63,6 +63,7 @@ class System {
   void set_values(const CallerValues &values, bool repeats = false);
   void set_sum(std::span<const Piece> pieces, bool complex_scales);
   void set_null_space(Count count, const Array &vectors);
+  void set_coordinates(Count nodes, const Coordinates::Axes &axes);
   void set_factors(const System *lower, const System *upper, int flags);
 
   // system_solve.cpp
@@ -106,6 +107,7 @@ class System {
   template <class Update>
   void with_landing(std::size_t bytes, Update update);
   void drop_needless_landing();
+  void make_room_for(Stage &iterative);
 
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
   const ReadyProduct *ready_for(const ProductCall &call, const ProductVectors &vectors) const;
@@ -136,6 +138,7 @@ class System {
   std::optional<PatternCopy> last_pattern_;  // once the caller has set one twice
   std::vector<Count> summed_patterns_;       // the numbers of the pieces' patterns, if the matrix is a sum
   std::shared_ptr<const NullBasis> null_space_;
+  std::shared_ptr<const Coordinates> coordinates_;
   std::unique_ptr<GivenFactors> factors_;
   std::map<StageKey, std::unique_ptr<Stage>> stages_;
   std::unique_ptr<Batch> batch_;

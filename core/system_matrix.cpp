@@ -1,4 +1,4 @@
-// How a system takes its pattern, its values, its null space and the caller's factors.
+// How a system takes its pattern, its values, its null space, its coordinates and the caller's factors.
 #include <algorithm>
 
 #include "core/batch.hpp"
@@ -55,6 +55,14 @@ Instance *System::lender_of(std::size_t bytes) {
 
 void System::drop_needless_landing() {
   if (lender_of(matrix_->own_landing_bytes())) matrix_->drop_own_landing();
+}
+
+/// A large landing goes before the preconditioner comes, and so adds nothing to the peak.
+void System::make_room_for(Stage &iterative) {
+  constexpr std::size_t large = std::size_t{64} << 20;
+  if (matrix_->own_landing_bytes() < large) return;
+  iterative.analyse_product(TENON_NO_TRANSPOSE);
+  drop_needless_landing();
 }
 
 /// update(room or null) returns whether it has set new values.
@@ -146,6 +154,17 @@ void System::set_null_space(Count count, const Array &vectors) {
                            : std::make_shared<NullBasis>(std::move(given), static_cast<Index>(count),
                                                          matrix_->pattern().first_index);
   drop_stages();
+}
+
+void System::set_coordinates(Count nodes, const Coordinates::Axes &axes) {
+  require_pattern();
+  stream_.wait_for({{axes[0].data, axes[1].data, axes[2].data}});
+  std::shared_ptr<const Coordinates> given;
+  if (nodes != 0)
+    given = std::make_shared<Coordinates>(devices_[TENON_DEVICE_CPU], nodes, axes, matrix_->pattern());
+  if (given && coordinates_ ? *given == *coordinates_ : given == coordinates_) return;
+  drop_stages();
+  coordinates_ = std::move(given);
 }
 
 void System::set_factors(const System *lower, const System *upper, int flags) {

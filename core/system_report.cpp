@@ -52,6 +52,7 @@ void add_ledger(Report &report, const Ledger &ledger) {
   include(ledger.preconditioner);
   std::ranges::for_each(ledger.products, include);
   report.set("stale_retries", ledger.stale_retries);
+  report.set("rebuilds", ledger.rebuilds);
   report.set("analyses", most.analyses);
   report.set("setups", most.setups);
   for (std::size_t i = 0; i < phase_names.size(); ++i) {

@@ -137,6 +137,7 @@ Outcome System::attempt(StageKey key, const Array &b, const Array &guess, std::s
     if (position + 1 < chain.size()) log(TENON_LOG_WARNING, spec.name, ": ", message);
   };
   try {
+    if (!spec.direct) make_room_for(stage(key));
     Outcome outcome = stage(key).solve(spec, b, guess);
     if (!outcome.message.empty()) note(outcome.message);
     return outcome;
@@ -162,7 +163,7 @@ void System::announce(Answer &answer, const Array &b, const Array &guess) {
     ++dumps_;
     const std::string result =
         dump({head.dump.folder, head.name, devices_[TENON_DEVICE_CPU], matrix_->original(), b, guess,
-              null_space_.get(), configuration_.as_yaml(),
+              null_space_.get(), coordinates_.get(), configuration_.as_yaml(),
               to_json(report_of(&answer), stages_.at(answer.stage)->history())});
     outcome.message += text(outcome.message.empty() ? "" : "; ", result);
   }

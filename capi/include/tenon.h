@@ -202,6 +202,15 @@ TENON_API int tenon_set_null_space_c(tenon_system *system, int32_t count, const 
 TENON_API int tenon_set_null_space_z(tenon_system *system, int32_t count, const tenon_complex_double *vectors,
                                      int64_t leading);
 
+/* Where the nodes of a structure are, from which multigrid takes its rigid-body motions. Node i lies at
+ * x[i * stride], y[i * stride] and z[i * stride]; z is null in a plane. Each node has the same number of
+ * consecutive unknowns, which start with its displacements along those axes. The coordinates are copied, and
+ * new ones cost a new analysis. A count of 0 takes them away. */
+TENON_API int tenon_set_coordinates(tenon_system *system, int32_t nodes, const double *x, const double *y,
+                                    const double *z, int64_t stride);
+TENON_API int tenon_set_coordinates_s(tenon_system *system, int32_t nodes, const float *x, const float *y,
+                                      const float *z, int64_t stride);
+
 /* How the caller's factors make up M, to be combined with |. Without a flag, M = LU as they are stored. */
 enum tenon_factor_flag {
   /* That factor has ones on its diagonal, whatever is stored there. With both flags and both factors, M =
@@ -575,6 +584,9 @@ TENON_API int tenon_set_pattern_arrays(tenon_system *system, int layout, int64_t
 TENON_API int tenon_set_value_arrays(tenon_system *system, const tenon_array *diagonal,
                                      const tenon_array *values, const tenon_array *mirror_values);
 TENON_API int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors);
+/* The stride of each is its `leading`. */
+TENON_API int tenon_set_coordinate_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
+                                          const tenon_array *y, const tenon_array *z);
 TENON_API int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b,
                                  const tenon_array *x, int timing);
 /* The values of each system may be split as for tenon_set_split_values. */

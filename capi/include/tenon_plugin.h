@@ -60,6 +60,13 @@ typedef struct tenon_factors {
   int flags; /* tenon_factor_flag */
 } tenon_factors;
 
+/* As given to tenon_set_coordinates, in the host's memory. The nodes divide the system's rows. */
+typedef struct tenon_coordinates {
+  size_t size;
+  int32_t nodes, dimensions;
+  const double *values; /* x of every node, then y, and then z in three dimensions. */
+} tenon_coordinates;
+
 /* A CUDA graph that is being built as a chain of kernels. */
 typedef struct tenon_recording {
   size_t size;
@@ -214,6 +221,13 @@ typedef struct tenon_host {
   /* For a preconditioner's analysis; it fails if the caller has given none. Their arrays are as the matrix's,
    * and `setup` is then called for new factors, not for new values. */
   int (*factors)(tenon_context *context, const tenon_factors **factors);
+  /* The system's, or null if the caller has given none. They last as long as the component. */
+  int (*coordinates)(tenon_context *context, const tenon_coordinates **coordinates);
+
+  /* For a `setup` after which `apply` enqueues other work than before. It changes the revision of the
+   * component and of all that use it, which must then make their graphs again. */
+  void (*revise)(tenon_context *context);
+  int64_t (*revision)(tenon_context *context);
 } tenon_host;
 
 /* ---- What a plugin offers --------------------------------------------------------------------------- */
@@ -239,7 +253,7 @@ typedef struct tenon_option {
 enum tenon_component_flag {
   /* The same input gives the same bits on every run. */
   TENON_REPEATABLE = 1,
-  /* `apply` may be captured in a CUDA graph, and the graph stays right after later set-ups. */
+  /* `apply` may be captured in a CUDA graph, which stays right until the component calls `revise`. */
   TENON_CAPTURABLE = 2,
   /* A solver that does not iterate: it is given no guess to improve, and no cap applies. */
   TENON_DIRECT = 4,
@@ -247,7 +261,7 @@ enum tenon_component_flag {
   TENON_LEAST_SQUARES = 8,
   /* A product that takes several vectors in one `apply`. Without it the host gives them in turn. */
   TENON_MANY_VECTORS = 16,
-  /* `apply` heeds the recording in its operands, and the graph stays right after later set-ups. */
+  /* `apply` heeds the recording in its operands, and that graph stays right as long. */
   TENON_RECORDABLE = 32,
   /* A solver that minimises the residual. At its cap the host keeps the guess, if that was better. */
   TENON_MINIMISES = 64
@@ -287,6 +301,9 @@ typedef struct tenon_component {
   /* Optional, for iterative solvers; it needs no `setup`. After TENON_UNSUPPORTED, or without it, the host
    * solves the systems in turn. */
   int (*solve_batch)(void *state, const tenon_batch *batch);
+  /* Optional, for a preconditioner whose first `setup` makes choices by the values, which later ones keep.
+   * The next `setup` is to choose afresh. The reuse policy decides when. */
+  void (*forget)(void *state);
 } tenon_component;
 
 typedef struct tenon_plugin {

@@ -137,16 +137,19 @@ StoppingRule check_stop(const Setting &stop) {
   return rule;
 }
 
-const Words reuse_keys{"refresh", "growth"};
+const Words reuse_keys{"refresh", "rebuild", "growth"};
 
-ReusePolicy check_reuse(const Setting &reuse) {
+Renewal check_renewal(const Setting &given, double growth) {
+  if (parse_number(given.as_word())) return {.period = static_cast<Count>(number(given, 1, 1e18, true))};
+  const std::string when = choice(given, {"always", "adaptive", "never"});
+  return {when == "never" ? Renewal::never : 1, when == "adaptive", growth};
+}
+
+Reuse check_reuse(const Setting &reuse) {
   check_keys(reuse, reuse_keys);
   if (reuse.children.empty()) reuse.fail("'reuse' has no value");
-  const Setting &refresh = *reuse.find("refresh");
   const double growth = number(*reuse.find("growth"), 1, 1e6);
-  if (parse_number(refresh.as_word())) return {.period = static_cast<Count>(number(refresh, 1, 1e18, true))};
-  const std::string when = choice(refresh, {"always", "adaptive", "never"});
-  return {when == "never" ? ReusePolicy::never : 1, when == "adaptive", growth};
+  return {check_renewal(*reuse.find("refresh"), growth), check_renewal(*reuse.find("rebuild"), growth)};
 }
 
 DumpSpec check_dump(const Setting &settings) {
@@ -190,7 +193,8 @@ SolverSpec check_solver(const Setting &settings, const Setting &defaults) {
   spec.constant_null_space = choice(*settings.find("null_space"), {"none", "constant"}) == "constant";
   spec.stop = check_stop(*settings.find("stop"));
   spec.reuse = check_reuse(*settings.find("reuse"));
-  if (spec.reuse.adaptive && spec.stop.iterations) spec.reuse = {};  // a fixed count shows no wear
+  if (spec.reuse.refresh.adaptive && spec.stop.iterations)
+    spec.reuse.refresh = {};  // a fixed count shows no wear
   spec.from_zero = choice(*settings.find("start"), {"guess", "zero"}) == "zero";
   spec.project_rhs = choice(*settings.find("project_rhs"), {"false", "true"}) == "true";
   spec.dump = check_dump(settings);

@@ -39,7 +39,7 @@ struct SolverSpec {
 
   // These change neither an analysis nor a set-up.
   StoppingRule stop;
-  ReusePolicy reuse;
+  Reuse reuse;
   bool from_zero = false, project_rhs = false;
   DumpSpec dump;
 

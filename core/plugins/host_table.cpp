@@ -86,6 +86,13 @@ constinit const tenon_host host_table{
         [](Context *c, const tenon_factors **factors) {
           return guarded([&] { *factors = &c->instance->use_factors(); });
         },
+    .coordinates =
+        [](Context *c, const tenon_coordinates **coordinates) {
+          return guarded([&] { *coordinates = c->instance->coordinates(); });
+        },
+
+    .revise = [](Context *c) { c->instance->revise(); },
+    .revision = [](Context *c) { return c->instance->revision(); },
 };
 
 }  // namespace tenon::core

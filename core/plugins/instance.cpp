@@ -1,5 +1,6 @@
 #include "core/plugins/instance.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/config/values.hpp"
@@ -80,6 +81,16 @@ void Instance::expire() {
   for (const auto &nested : nested_) nested->expire();
 }
 
+bool Instance::keeps_choices() const {
+  return component_.table.forget != nullptr || std::ranges::any_of(nested_, &Instance::keeps_choices);
+}
+
+bool Instance::forget() {
+  if (component_.table.forget) component_.table.forget(state_);
+  for (const auto &nested : nested_) nested->forget();
+  return keeps_choices();
+}
+
 void Instance::apply(const tenon_operands &operands) {
   set_plugin_failure(TENON_OK, "");
   check(component_.table.apply(state_, &operands));
@@ -130,6 +141,12 @@ unsigned Instance::flags() const {
   unsigned flags = component_.table.flags;
   for (const Instance *other : used_) flags &= other->flags() | ~inherited;
   return flags;
+}
+
+Count Instance::revision() const {
+  Count revisions = revisions_;
+  for (const Instance *other : used_) revisions += other->revision();
+  return revisions;
 }
 
 void Instance::add_to(Report &report) const {

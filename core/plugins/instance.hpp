@@ -28,6 +28,8 @@ class Surroundings {
   /// The system's own, unless that is another or is for another matrix; then null.
   virtual Instance *preconditioner(const ComponentSpec &spec, const tenon_matrix &matrix) = 0;
   virtual const tenon_factors &factors() = 0;
+  /// Null without any.
+  virtual const tenon_coordinates *coordinates() const = 0;
 };
 
 class Instance {
@@ -45,6 +47,10 @@ class Instance {
   bool keep();
   /// Makes it and all that are nested in it need a set-up.
   void expire();
+  /// Whether it, or one that is nested in it, has the step `forget`.
+  bool keeps_choices() const;
+  /// Takes that step in each that has it, and returns keeps_choices().
+  bool forget();
   /// Does nothing, or fails in the same way again, if these values have been set up before.
   void setup();
   void apply(const tenon_operands &operands);
@@ -64,6 +70,8 @@ class Instance {
   void restore();
 
   unsigned flags() const;
+  /// Rises whenever it or one that it uses has been revised.
+  Count revision() const;
   /// Adds its name and facts, and those of all that it uses.
   void add_to(Report &report) const;
 
@@ -75,6 +83,8 @@ class Instance {
   Instance &use_product(int operation);
   const void *share(const tenon_matrix &matrix, const tenon_shared &part);
   const tenon_factors &use_factors();
+  const tenon_coordinates *coordinates() const { return surroundings_.coordinates(); }
+  void revise() { ++revisions_; }
   template <class Value>
   void report(std::string_view key, Value value) {
     facts_.set(key, value);
@@ -96,6 +106,7 @@ class Instance {
   std::vector<std::unique_ptr<Instance>> nested_;
   std::vector<const Instance *> used_;  // the nested ones and the products
   void *state_ = nullptr;
+  Count revisions_ = 0;
 
   static constexpr Count no_values = -1;
   Count values_version_ = no_values;

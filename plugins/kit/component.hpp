@@ -2,8 +2,8 @@
 //
 // The class is generic over its scalar type. Its constructor, (const Host &, const tenon_matrix &), is the
 // analysis. It has setup(), and apply(Operands<Scalar>) or solve(tenon_solve_task &), and may have
-// view(name), lend(bytes), apply_each(count, component(i), operands(i)) and solve_batch(batch). It fails by
-// throwing an Error.
+// view(name), lend(bytes), apply_each(count, component(i), operands(i)), solve_batch(batch) and forget(). It
+// fails by throwing an Error.
 #pragma once
 
 #include <array>
@@ -79,6 +79,7 @@ struct Steps {
     return guarded([&] { self(state).solve_batch(*batch); });
   }
   static void destroy(void *state) { delete &self(state); }
+  static void forget(void *state) { self(state).forget(); }
   static const void *view(void *state, const char *name) { return self(state).view(name); }
   static void *lend(void *state, std::size_t bytes) { return self(state).lend(bytes); }
 };
@@ -106,23 +107,27 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { &Component::lend; }) table.lend = Step::lend;
   if constexpr (requires { Component::applies_to_each; }) table.apply_each = Step::apply_each;
   if constexpr (requires { &Component::solve_batch; }) table.solve_batch = Step::solve_batch;
+  if constexpr (requires { &Component::forget; }) table.forget = Step::forget;
   return table;
 }
 
-/// A static object of this type adds the component to its plugin, for each scalar type.
-template <template <class> class Component>
-class Registration {
+/// A static object of this type adds the component to its plugin, for each of those scalar types.
+template <template <class> class Component, class... Scalars>
+class RegistrationFor {
  public:
-  explicit Registration(const Description &description) noexcept
-      : tables_{component_table<Component, double>(description),
-                component_table<Component, float>(description),
-                component_table<Component, Complex<double>>(description),
-                component_table<Component, Complex<float>>(description)} {
+  explicit RegistrationFor(const Description &description) noexcept
+      : tables_{component_table<Component, Scalars>(description)...} {
     for (const tenon_component &table : tables_) enlist(table);
   }
 
  private:
-  std::array<tenon_component, 4> tables_;
+  std::array<tenon_component, sizeof...(Scalars)> tables_;
+};
+
+template <template <class> class Component>
+struct Registration : RegistrationFor<Component, double, float, Complex<double>, Complex<float>> {
+  explicit Registration(const Description &description) noexcept
+      : Registration::RegistrationFor(description) {}
 };
 
 }  // namespace tenon::kit

@@ -54,6 +54,13 @@ class Host {
   void report(const char *key, double value) const { check(table_->report_real(context_, key, value)); }
   void report(const char *key, const char *value) const { check(table_->report_text(context_, key, value)); }
 
+  /// Null if the caller has given none.
+  const tenon_coordinates *coordinates() const {
+    const tenon_coordinates *given = nullptr;
+    check(table_->coordinates(context_, &given));
+    return given;
+  }
+
   /// The result of a C library's `call`, made under tenon_host.shelter.
   template <class Call>
   auto sheltered(Call call) const {

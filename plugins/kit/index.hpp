@@ -58,6 +58,14 @@ struct LastIndex {
   TENON_ANYWHERE LastIndex operator+(LastIndex other) const { return index > other.index ? *this : other; }
 };
 
+/// A sum whose result is the largest term, or zero.
+template <class T>
+struct Largest {
+  T value{};
+
+  TENON_ANYWHERE Largest operator+(Largest other) const { return value > other.value ? *this : other; }
+};
+
 /// The last i in [0, count) with starts[i] <= position: in CSR, the row that holds an entry.
 TENON_ANYWHERE inline Index segment_of(const Index *starts, Index count, Index position) {
   Index low = 0;

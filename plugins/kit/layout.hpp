@@ -1,4 +1,4 @@
-// A matrix as Tenon's own products read it. plugins/spmv builds the layout, from the pattern alone.
+// A matrix as Tenon's own products read it. kit/slices.hpp and kit/chunks.hpp build it from the pattern.
 //
 // Short rows lie in slices of 32, interleaved so that a warp or a SIMD loop reads consecutive memory. A slice
 // starts where its first row starts in CSR, and goes in steps: each holds at most one entry of each row, and

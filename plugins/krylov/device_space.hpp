@@ -47,6 +47,9 @@ class PlainSpace {
     }
   };
 
+  /// Of all the components that the method uses.
+  Count revision() const { return backend.table().revision(backend.context()); }
+
   Backend backend;
   Product<Scalar> a;
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <array>
 
+#include "kit/chunks.hpp"
 #include "kit/component.hpp"
-#include "spmv/chunks.hpp"
+#include "kit/slices.hpp"
 #include "spmv/many_matrices.hpp"
 #include "spmv/many_vectors.hpp"
-#include "spmv/slices.hpp"
 
 namespace tenon::spmv {
 namespace {
@@ -15,7 +15,8 @@ template <class Scalar>
 class OwnProduct {
  public:
   OwnProduct(const Host &host, const tenon_matrix &matrix, Choice choice) : backend_(host) {
-    const Plan plan = plan_for(choice, matrix.rows, take_census(backend_, matrix));
+    const Plan plan =
+        plan_for(choice, matrix.rows, take_census(backend_, matrix.rows, matrix.row_start, matrix.columns));
     layout_.csr = Csr<Scalar>::of(matrix);
     layout_.long_row = plan.long_row;
     layout_.lane_bits = plan.lane_bits;
@@ -27,7 +28,11 @@ class OwnProduct {
     backend_.overlap_launches();
   }
 
-  void setup() { slices_.take_values(backend_, layout_); }
+  void setup() {
+    slices_.take_values(backend_, layout_,
+                        [values = layout_.csr.values]
+                        TENON_KERNEL(Index, Index entry) -> Scalar { return values[entry]; });
+  }
 
   void apply(Operands<Scalar> v) {
     const InLoop scope(backend_, v.loop);

@@ -43,6 +43,11 @@ void atomic_add(Integer &target, Integer value) {
   std::atomic_ref<Integer>(target).fetch_add(value, std::memory_order_relaxed);
 }
 
+/// Returns what was there.
+inline Index atomic_increment(Index &target) {
+  return std::atomic_ref<Index>(target).fetch_add(1, std::memory_order_relaxed);
+}
+
 template <class T>
 T load_once(const T &element) {
   return element;

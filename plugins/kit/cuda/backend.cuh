@@ -73,6 +73,9 @@ __device__ inline void atomic_add(Count &target, Count value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(&target), static_cast<unsigned long long>(value));
 }
 
+/// Returns what was there.
+__device__ inline Index atomic_increment(Index &target) { return atomicAdd(&target, 1); }
+
 /// For data that a kernel touches once in a pass: it leaves the cache to what the next kernel will want.
 template <class T>
 __device__ T load_once(const T &element) {
@@ -279,6 +282,7 @@ class Backend : public Host {
  private:
   friend class InLoop;
   friend class Group;
+  friend class Scratch;
 
   // An early launch needs code compiled for Hopper or later, and has been tried in a WHILE node only from
   // CUDA 13 on.
@@ -295,16 +299,22 @@ class Backend : public Host {
   template <class... Arguments>
   void launch(void (*kernel)(const int *, Arguments...), Count blocks, Count threads,
               const Arguments &...arguments) {
+    launch_with_shared(0, kernel, blocks, threads, arguments...);
+  }
+
+  template <class... Arguments>
+  void launch_with_shared(unsigned bytes, void (*kernel)(const int *, Arguments...), Count blocks,
+                          Count threads, const Arguments &...arguments) {
     std::array<void *, 1 + sizeof...(arguments)> addresses{
         static_cast<void *>(&loop_.stop_flag), const_cast<void *>(static_cast<const void *>(&arguments))...};
     void *const function = reinterpret_cast<void *>(kernel);
     const auto grid = static_cast<unsigned>(blocks), block = static_cast<unsigned>(threads);
     // An early launch saves a tenth of a small iteration.
     if (loop_.recording)
-      return add_kernel(*loop_.recording, function, grid, block, addresses.data(), can_launch_early_);
+      return add_kernel(*loop_.recording, function, grid, block, bytes, addresses.data(), can_launch_early_);
     cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t shape{grid, block, 0, stream(), &early, overlaps_launches_ ? 1U : 0U};
+    const cudaLaunchConfig_t shape{grid, block, bytes, stream(), &early, overlaps_launches_ ? 1U : 0U};
     kit::check(cudaLaunchKernelExC(&shape, function, addresses.data()), "launch a kernel");
   }
 

@@ -32,12 +32,13 @@ inline void add_node(tenon_recording &chain, cudaGraphNodeParams &node, cudaGrap
 
 /// An `early` kernel is launched while the one before it ends, and must wait for that itself.
 inline void add_kernel(tenon_recording &chain, void *kernel, unsigned blocks, unsigned threads,
-                       void **arguments, bool early) {
+                       unsigned shared_bytes, void **arguments, bool early) {
   cudaGraphNodeParams node{};
   node.type = cudaGraphNodeTypeKernel;
   node.kernel.func = kernel;
   node.kernel.gridDim = {blocks, 1, 1};
   node.kernel.blockDim = {threads, 1, 1};
+  node.kernel.sharedMemBytes = shared_bytes;
   node.kernel.kernelParams = arguments;
   cudaGraphEdgeData edge{};
   if (early) {

@@ -82,7 +82,7 @@ class Loop {
       while (turn.kernels < kernels_per_turn) body();
     }
     std::array<void *, 2> arguments{static_cast<void *>(&flag), &loop.conditional.handle};
-    add_kernel(turn, reinterpret_cast<void *>(continue_unless), 1, 1, arguments.data(), false);
+    add_kernel(turn, reinterpret_cast<void *>(continue_unless), 1, 1, 0, arguments.data(), false);
     check(cudaGraphInstantiate(out(executable_), graph.get(), 0), "instantiate a loop");
   }
 

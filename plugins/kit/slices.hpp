@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <limits>
 
+#include "kit/plan.hpp"
 #include "kit/product.hpp"
 #include "kit/scan.hpp"
-#include "spmv/plan.hpp"
 
-namespace tenon::spmv {
+namespace tenon::kit {
 
 /// The entries of a slice's short rows in CSR.
 struct SliceRows {
@@ -43,7 +43,7 @@ void for_each_slice(Backend &backend, Count count, Body body) {
   backend.for_each(count * team_size, [=] TENON_KERNEL(Index i) { body(i / team_size); }, grain);
 }
 
-/// visit(entry in CSR, its slot within the slice)
+/// visit(row, entry in CSR, its slot within the slice)
 template <class Scalar, class Visit>
 TENON_KERNEL void for_each_slot(const Layout<Scalar> &a, Index number, Visit visit) {
   const Slice slice = a.slices[number];
@@ -53,7 +53,7 @@ TENON_KERNEL void for_each_slot(const Layout<Scalar> &a, Index number, Visit vis
     const Mask takers = sorted ? lanes_where([&](int lane) { return rows.left(lane) > 0; })
                                : a.template code_of<Diagonal>(slice)[step].rows;
     each_lane_in(takers, [&](int lane, int before) {
-      visit(rows.next[lane]++, slot + (sorted ? a.ranks[rows.first + lane] : before));
+      visit(rows.first + lane, rows.next[lane]++, slot + (sorted ? a.ranks[rows.first + lane] : before));
     });
     slot += count_of(takers);
   }
@@ -140,10 +140,12 @@ class Slices {
     a.scattered = census_.sorted > census_.diagonal;
   }
 
-  void take_values(Backend &backend, const Layout<Scalar> &a) const {
-    for_each_slice(backend, slices_.size(), [a, values = values_.data()] TENON_KERNEL(Index i) {
+  /// Stores value(row, entry in CSR).
+  template <class Value>
+  void take_values(Backend &backend, const Layout<Scalar> &a, Value value) const {
+    for_each_slice(backend, slices_.size(), [a, value, values = values_.data()] TENON_KERNEL(Index i) {
       Scalar *const to = values + a.slices[i].first_value;
-      for_each_slot(a, i, [&](Index entry, int slot) { to[slot] = a.csr.values[entry]; });
+      for_each_slot(a, i, [&](Index row, Index entry, int slot) { to[slot] = value(row, entry); });
     });
   }
 
@@ -165,7 +167,7 @@ class Slices {
         return;
       }
       rank_rows(rows, slice.steps, ranks, ranks + count * slice_rows);
-      for_each_slot(a, i, [&](Index entry, int slot) {
+      for_each_slot(a, i, [&](Index, Index entry, int slot) {
         const Index column = a.csr.columns[entry] - slice.base;
         if (slice.form == SliceForm::wide_columns) {
           static_cast<Index *>(code)[slot] = column;
@@ -225,4 +227,4 @@ class Slices {
   SliceCensus census_;
 };
 
-}  // namespace tenon::spmv
+}  // namespace tenon::kit

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
+#include "kit/plan.hpp"
 #include "kit/scan.hpp"
 #include "kit/sort.hpp"
-#include "spmv/plan.hpp"
 
-namespace tenon::spmv {
+namespace tenon::kit {
 
 template <class Scalar>
 class Chunks {
@@ -103,4 +103,4 @@ class Chunks {
   Count bitmap_entries_ = 0;
 };
 
-}  // namespace tenon::spmv
+}  // namespace tenon::kit

@@ -8,9 +8,7 @@
 #include "kit/backend.hpp"
 #include "kit/layout.hpp"
 
-namespace tenon::spmv {
-
-using namespace kit;
+namespace tenon::kit {
 
 enum class Choice { adaptive, diagonals, sliced, csr, chunked, bitmap };
 
@@ -24,19 +22,19 @@ struct Plan {
   Index bitmap_span = never;  // the most columns to an entry for a chunk to have a bitmap
 };
 
-struct RowCensus {
+struct LengthCensus {
   static constexpr Index longest_in_slice = 255, longest_in_csr = 1023;
 
   Count rows = 0, entries = 0, squares = 0;  // of the rows that would fit in a slice
   Count other_entries = 0, other_span = 0;
   LastIndex longest{};  // of those that lanes could share
 
-  TENON_ANYWHERE static RowCensus of_row(Index length, Index span) {
+  TENON_ANYWHERE static LengthCensus of_row(Index length, Index span) {
     const LastIndex longest{length <= longest_in_csr ? length : 0};
     if (length > longest_in_slice) return {0, 0, 0, length, span, longest};
     return {1, length, Count{length} * length, 0, 0, longest};
   }
-  TENON_ANYWHERE RowCensus operator+(RowCensus other) const {
+  TENON_ANYWHERE LengthCensus operator+(LengthCensus other) const {
     return {rows + other.rows,
             entries + other.entries,
             squares + other.squares,
@@ -54,11 +52,11 @@ struct RowCensus {
   bool full() const { return other_entries > 0 && other_span <= 4 * other_entries; }
 };
 
-inline RowCensus take_census(Backend &backend, const tenon_matrix &a) {
-  return backend.total<RowCensus>(a.rows, [=] TENON_KERNEL(Index row) {
-    const Index begin = a.row_start[row], length = a.row_start[row + 1] - begin;
-    const bool needs_span = length > RowCensus::longest_in_slice;
-    return RowCensus::of_row(length, needs_span ? a.columns[begin + length - 1] - a.columns[begin] : 0);
+inline LengthCensus take_census(Backend &backend, Index rows, const Index *row_start, const Index *columns) {
+  return backend.total<LengthCensus>(rows, [=] TENON_KERNEL(Index row) {
+    const Index begin = row_start[row], length = row_start[row + 1] - begin;
+    const bool needs_span = length > LengthCensus::longest_in_slice;
+    return LengthCensus::of_row(length, needs_span ? columns[begin + length - 1] - columns[begin] : 0);
   });
 }
 
@@ -70,11 +68,11 @@ inline int lane_bits_for(Count rows, Count length) {
   return bits;
 }
 
-inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
+inline Plan plan_for(Choice choice, Count rows, const LengthCensus &census) {
   constexpr Index short_chunk = 256, long_chunk = 8192, enough_chunks = 8192;
   const Count entries = census.entries + census.other_entries;
   const Index uneven_long_row = entries < 1 << 29 ? 16 : 64;  // the chunks' lanes must be counted in an Index
-  Plan plan{.long_row = RowCensus::longest_in_slice + 1, .longest_chunk = short_chunk};
+  Plan plan{.long_row = LengthCensus::longest_in_slice + 1, .longest_chunk = short_chunk};
   const int lane_bits = lane_bits_for(rows, census.longest.index);
   const auto stay_in_csr = [&] {
     plan.slices = false;
@@ -107,4 +105,4 @@ inline Plan plan_for(Choice choice, Count rows, const RowCensus &census) {
   return plan;
 }
 
-}  // namespace tenon::spmv
+}  // namespace tenon::kit

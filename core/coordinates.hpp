@@ -1,0 +1,34 @@
+// Where the nodes of a structure are, on the host.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/device/device.hpp"
+#include "core/kernels/pattern.hpp"
+
+namespace tenon::core {
+
+class Coordinates {
+ public:
+  /// x, y and z, each with its stride as `leading`; z may be null.
+  using Axes = std::array<Array, 3>;
+
+  /// Throws unless they are finite and suit the matrix.
+  Coordinates(Device &cpu, Count nodes, const Axes &axes, const Pattern &matrix);
+  Coordinates(const Coordinates &) = delete;
+  Coordinates &operator=(const Coordinates &) = delete;
+
+  bool operator==(const Coordinates &other) const {
+    return view_.nodes == other.view_.nodes && values_ == other.values_;
+  }
+  const tenon_coordinates &view() const { return view_; }
+  /// Throws unless each node can have the same number of that many unknowns, and one for each axis.
+  void check_fit(Index unknowns) const;
+
+ private:
+  std::vector<double> values_;
+  tenon_coordinates view_;
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,94 @@
+// Groups that each work through a range of indices with memory of their own. On CUDA that is shared memory,
+// if it fits there.
+//
+//   scratch.run(backend, threads, body)   body(group, begin, end, memory) by a group for each range
+//
+// The members of a group may use the calls below on that memory at the same time.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "kit/group.hpp"
+
+namespace tenon::kit {
+
+#ifdef __CUDACC__
+
+__device__ inline Index current(const Index &place) { return *static_cast<const volatile Index *>(&place); }
+
+/// Stores `value` if `expected` is there, and returns what was.
+__device__ inline Index claim(Index &place, Index expected, Index value) {
+  return atomicCAS(&place, expected, value);
+}
+
+__device__ inline Index take_ticket(Index &count) { return atomicAdd(&count, 1); }
+
+// In halves, since shared memory has no 64-bit addition.
+__device__ inline void accumulate(std::int64_t &sum, std::int64_t term) {
+  auto *const halves = reinterpret_cast<unsigned *>(&sum);
+  const auto low = static_cast<unsigned>(term), high = static_cast<unsigned>(term >> 32);
+  const bool carries = atomicAdd(halves, low) + low < low;
+  atomicAdd(halves + 1, high + (carries ? 1 : 0));
+}
+
+template <bool in_shared, class Body>
+__global__ void __launch_bounds__(block_size, 4)
+    scratch_kernel(const int *stop_flag, Count count, std::byte *memory, Count bytes,
+                   const __grid_constant__ Body body) {
+  extern __shared__ std::int64_t shared_scratch[];
+  if (detail::wait_then_check(stop_flag)) return;
+  body(Group{}, static_cast<Index>(count * blockIdx.x / gridDim.x),
+       static_cast<Index>(count * (blockIdx.x + 1) / gridDim.x),
+       in_shared ? reinterpret_cast<std::byte *>(shared_scratch) : memory + bytes * blockIdx.x);
+}
+
+#else
+
+inline Index current(const Index &place) { return place; }
+inline Index claim(Index &place, Index expected, Index value) {
+  return place == expected ? std::exchange(place, value) : place;
+}
+inline Index take_ticket(Index &count) { return count++; }
+inline void accumulate(std::int64_t &sum, std::int64_t term) { sum += term; }
+
+#endif
+
+class Scratch {
+ public:
+  /// For `count` indices, and `bytes` for each group: a multiple of 8.
+  Scratch(Backend &backend, Count count, Count bytes) : count_(count), bytes_(bytes) {
+    constexpr bool on_gpu = team_size > 1;
+    constexpr Count most_shared = 48 << 10, most_in_all = 64 << 20, enough_blocks = 4096, range = 8;
+    if (on_gpu && bytes <= most_shared) {
+      groups_ = std::min(count, std::max(enough_blocks, count / range));
+    } else {
+      groups_ = std::min(
+          {on_gpu ? count : divide_up(count, 32), Count{on_gpu ? 512 : 64}, 1 + most_in_all / bytes});
+      memory_ = {backend, groups_ * bytes};
+    }
+  }
+
+  template <class Body>
+  void run(Backend &backend, [[maybe_unused]] Index threads, const Body &body) const {
+#ifdef __CUDACC__
+    const bool in_shared = memory_.size() == 0;
+    backend.launch_with_shared(in_shared ? static_cast<unsigned>(bytes_) : 0,
+                               in_shared ? scratch_kernel<true, Body> : scratch_kernel<false, Body>, groups_,
+                               threads, count_, memory_.data(), bytes_, body);
+#else
+    Group::for_each_slot(backend, groups_, threads, [&](Group group, Index slot) {
+      body(group, static_cast<Index>(count_ * slot / groups_),
+           static_cast<Index>(count_ * (slot + 1) / groups_), memory_.data() + bytes_ * slot);
+    });
+#endif
+  }
+
+ private:
+  Count count_, bytes_, groups_ = 0;
+  Buffer<std::byte> memory_;
+};
+
+}  // namespace tenon::kit

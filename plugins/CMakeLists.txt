@@ -7,6 +7,9 @@ tenon_add_plugin(spmv DEVICES cpu cuda SOURCES product.cpp)
 tenon_add_plugin(krylov DEVICES cpu cuda
                  SOURCES bicgstab.cpp cg.cpp gmres.cpp identity.cpp jacobi.cpp lsqr.cpp minres.cpp richardson.cpp)
 tenon_add_plugin(ilu DEVICES cpu cuda SOURCES block_jacobi.cpp given.cpp graph.cpp incomplete.cpp schedule.cpp)
+tenon_add_plugin(amg DEVICES cpu cuda
+                 SOURCES aggregation.cpp amg.cpp cycle.cpp galerkin.cpp hierarchy.cpp inverse.cpp matrix.cpp nodes.cpp
+                         operand.cpp transfer.cpp upwinding.cpp weights.cpp)
 tenon_add_plugin(cusparse DEVICES cuda SOURCES incomplete.cpp product.cpp LIBRARIES CUDA::cusparse)
 tenon_add_plugin(qr DEVICES cuda SOURCES cusolver.cpp HOST_SOURCES host_pattern.cpp
                  LIBRARIES CUDA::cusolver CUDA::cusparse)

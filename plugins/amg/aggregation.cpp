@@ -1,0 +1,131 @@
+#include "amg/aggregation.hpp"
+
+#include "kit/row_sums.hpp"
+
+namespace tenon::amg {
+namespace {
+
+/// A node that is undecided has a priority between these.
+using State = std::uint32_t;
+constexpr State no_root = 0, root = ~State{0};
+
+/// As if random, but different for each node: each step can be undone within 31 bits.
+TENON_KERNEL State priority_of(Index node) {
+  constexpr State mask = 0x7fffffff;
+  auto bits = static_cast<State>(node);
+  for (int round = 0; round < 3; ++round) bits = ((bits ^ (bits >> 15)) * 0x2c1b3c6d + 0x297a2d39) & mask;
+  return 1 + (bits ^ (bits >> 15));
+}
+
+/// Links need not go both ways. A node looks only along its own.
+struct StrongLinks {
+  Csr<double> graph;
+  const std::uint8_t *strengths;
+
+  /// What the node at the end of link k has, if that link is strong.
+  TENON_KERNEL Largest<State> across(Index k, const State *states) const {
+    const Index other = graph.columns[k];
+    return {strengths[k] != 0 ? states[other] : no_root};
+  }
+};
+
+/// Also gives a priority to each node that has a strong link.
+Buffer<std::uint8_t> grade_links(Backend &backend, const Csr<double> &graph, const double *norms,
+                                 const RowKind *kinds, double threshold, State *states) {
+  const auto pull = [=] TENON_KERNEL(Index node, Index k) -> Largest<double> {
+    const Index other = graph.columns[k];
+    const double value = norms && norms[node] < 0 ? graph.values[k] : -graph.values[k];
+    return {other != node && kinds[node] == RowKind::coupled && kinds[other] == RowKind::coupled ? value : 0};
+  };
+  const Buffer<double> pulls(backend, graph.rows);
+  double *const strongest = pulls.data();
+  sum_rows<Largest<double>>(backend, graph, EveryRow{}, pull,
+                            [=] TENON_KERNEL(Index node, Largest<double> most) {
+                              strongest[node] = most.value;
+                              states[node] = most.value > 0 ? priority_of(node) : no_root;
+                            });
+  Buffer<std::uint8_t> strengths(backend, graph.entries);
+  for_each_entry(backend, graph, [=, grades = strengths.data()] TENON_KERNEL(Index node, Index k) {
+    const double value = pull(node, k).value;
+    const bool is_strong = value > 0 && value >= threshold * strongest[node];
+    grades[k] = is_strong ? static_cast<std::uint8_t>(1.5 + 254 * (value / strongest[node])) : 0;
+  });
+  return strengths;
+}
+
+/// A node becomes a root once none within two links is a root or has a higher priority. Each round decides at
+/// least the highest, and leaves about a third.
+void choose_roots(Backend &backend, StrongLinks links, State *states) {
+  const Index n = links.graph.rows;
+  const Buffer<State> within_one_link(backend, n);
+  State *const nearby = within_one_link.data();
+  const auto is_undecided = [=]
+      TENON_KERNEL(Index i) -> bool { return states[i] != no_root && states[i] != root; };
+  fill(backend, nearby, n, State{1});
+  do {
+    for (int round = 0; round < 2; ++round) {
+      sum_rows<Largest<State>>(
+          backend, links.graph,
+          [=] TENON_KERNEL(Index i) -> bool { return nearby[i] != no_root && nearby[i] != root; },
+          [=] TENON_KERNEL(Index, Index k) { return links.across(k, states); },
+          [=] TENON_KERNEL(Index i, Largest<State> most) {
+            nearby[i] = (most + Largest<State>{states[i]}).value;
+          });
+      sum_rows<Largest<State>>(
+          backend, links.graph, is_undecided,
+          [=] TENON_KERNEL(Index, Index k) { return links.across(k, nearby); },
+          [=] TENON_KERNEL(Index i, Largest<State> most) {
+            if (most.value == root) {
+              states[i] = no_root;
+            } else if (most.value <= states[i]) {
+              states[i] = root;
+            }
+          });
+    }
+  } while (find_first(backend, n, is_undecided).found());
+}
+
+/// Each node without an aggregate `before` takes that of its strongest neighbour, if any has one.
+void join_neighbours(Backend &backend, StrongLinks links, const Index *before, Index *after) {
+  using Bid = Largest<std::uint64_t>;  // the strength, noise for a fair draw, and the aggregate + 1
+  backend.copy(after, before, links.graph.rows);
+  sum_rows<Bid>(
+      backend, links.graph, [=] TENON_KERNEL(Index i) -> bool { return before[i] == no_aggregate; },
+      [=] TENON_KERNEL(Index, Index k) -> Bid {
+        const std::uint64_t strength = links.strengths[k];
+        const Index theirs = strength != 0 ? before[links.graph.columns[k]] : no_aggregate;
+        if (theirs == no_aggregate) return {};
+        return {strength << 56 | scrambled(k) >> 40 << 32 | static_cast<std::uint64_t>(theirs + 1)};
+      },
+      [=] TENON_KERNEL(Index i, Bid best) { after[i] = static_cast<Index>(best.value & 0xffffffff) - 1; });
+}
+
+}  // namespace
+
+Aggregates aggregate(Backend &backend, const Csr<double> &graph, const double *norms, const RowKind *kinds,
+                     double threshold) {
+  const Index n = graph.rows;
+  const Buffer<State> state_of_node(backend, n);
+  State *const states = state_of_node.data();
+  Aggregates made;
+  made.strengths = grade_links(backend, graph, norms, kinds, threshold, states);
+  const StrongLinks links{graph, made.strengths.data()};
+  choose_roots(backend, links, states);
+
+  Buffer<Index> numbers(backend, Count{n} + 1);
+  backend.for_each(
+      n, [=, number = numbers.data()] TENON_KERNEL(Index i) { number[i] = states[i] == root ? 1 : 0; });
+  made.count = static_cast<Index>(sum_into_starts(backend, numbers));
+  made.roots = {backend, made.count};
+  made.of_node = {backend, n};
+  backend.for_each(n, [=, number = numbers.data(), roots = made.roots.data(), of_node = made.of_node.data()]
+                   TENON_KERNEL(Index i) {
+                     of_node[i] = states[i] == root ? number[i] : no_aggregate;
+                     if (states[i] == root) roots[number[i]] = i;
+                   });
+  join_neighbours(backend, links, made.of_node.data(), numbers.data());
+  join_neighbours(backend, links, numbers.data(), made.of_node.data());
+  return made;
+}
+
+}  // namespace tenon::amg

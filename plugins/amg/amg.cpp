@@ -1,0 +1,165 @@
+// Algebraic multigrid as a preconditioner: its options, its life from set-up to set-up, and its report.
+#include <array>
+#include <numbers>
+#include <string>
+#include <variant>
+
+#include "amg/cycle.hpp"
+#include "kit/component.hpp"
+
+namespace tenon::amg {
+namespace {
+
+/// The eigenvalues of D⁻¹A are at most 1. Chebyshev's weights damp the top of that range as well as any can.
+std::vector<double> sweep_weights(const Host &host, Count count) {
+  std::vector<double> omegas(count, single_sweep);
+  if (!host.option_is("smoother", "chebyshev")) return omegas;
+  const auto degree = static_cast<double>(count);
+  const double lowest = (2 / single_sweep - 1) / degree;
+  for (Count k = 0; k < count; ++k) {
+    const Count root = k % 2 == 0 ? k / 2 : count - 1 - k / 2;  // small and large in turn, to keep x bounded
+    const double angle = std::numbers::pi * (static_cast<double>(root) + 0.5) / degree;
+    omegas[k] = 2 / (1 + lowest + (1 - lowest) * std::cos(angle));
+  }
+  return omegas;
+}
+
+void report(const Host &host, const Hierarchy &hierarchy) {
+  constexpr std::array ends{"the last level is small, and is inverted",
+                            "the last level is diagonally dominant, and is only smoothed",
+                            "the last level has no strong links of the sign that diffusion gives",
+                            "the last level would hardly shrink",
+                            "the next level would be too large",
+                            "max_levels is reached"};
+  const auto &levels = hierarchy.levels();
+  std::string rows, entries;
+  double all_rows = 0, all_entries = 0;
+  for (const Level &level : levels) {
+    rows += text(rows.empty() ? "" : " ", level.a.rows);
+    entries += text(entries.empty() ? "" : " ", level.a.entries);
+    all_rows += level.a.rows;
+    all_entries += level.a.entries;
+  }
+  const char *const end = ends[static_cast<std::size_t>(hierarchy.end())];
+  const bool is_whole = hierarchy.end() == Hierarchy::End::small || hierarchy.end() == Hierarchy::End::smooth;
+  host.report("levels", Count{std::ssize(levels)});
+  host.report("level_rows", rows.c_str());
+  host.report("level_entries", entries.c_str());
+  host.report("grid_complexity", all_rows / levels.front().a.rows);
+  host.report("operator_complexity", all_entries / levels.front().a.entries);
+  host.report("unsmoothed_levels", Count{hierarchy.unsmoothed_levels()});
+  host.report("complete", Count{is_whole ? 1 : 0});
+  host.report("coarse_end", end);
+  if (is_whole || hierarchy.end() == Hierarchy::End::most_levels) return;
+  host.table().log(TENON_LOG_WARNING, text("amg cannot coarsen beyond ", levels.back().a.rows,
+                                           " rows, because ", end, "; if the solve is slow, try ilu0")
+                                          .c_str());
+}
+
+template <class Scalar>
+class Multigrid {
+ public:
+  Multigrid(const Host &host, const tenon_matrix &matrix)
+      : backend_(host),
+        given_(Csr<Scalar>::of(matrix)),
+        widened_(host, std::is_same_v<Scalar, double> ? 0 : matrix.entries),
+        a_(Csr<double>::of(matrix)),
+        nodes_(backend_, matrix.rows, static_cast<Index>(host.int_option("block_size")), host.coordinates()) {
+    if (widened_.size() > 0) a_.values = widened_.data();
+    host.report("block_size", Count{nodes_.motions().block});
+    host.report("modes", Count{nodes_.motions().modes()});
+    backend_.overlap_launches();
+  }
+
+  void setup() {
+    backend_.for_each(widened_.size(), [from = given_.values, to = widened_.data()]
+                      TENON_KERNEL(Index k) { to[k] = from[k]; });
+    hierarchy_ ? hierarchy_->refresh(backend_) : build();
+    with_cycle([&](auto &cycle) { cycle.take_values(backend_); });
+  }
+
+  void forget() {
+    single_.reset();
+    double_.reset();
+    hierarchy_.reset();
+  }
+
+  void apply(Operands<Scalar> v) {
+    const InLoop scope(backend_, v.loop);
+    with_cycle([&](const auto &cycle) { cycle.apply(backend_, v.in, v.out); });
+  }
+
+ private:
+  template <class Work>
+  void with_cycle(Work work) {
+    if (single_) work(*single_);
+    if (double_) work(*double_);
+  }
+
+  void build() {
+    backend_.table().revise(backend_.context());
+    try {
+      const Hierarchy &hierarchy = hierarchy_.emplace(backend_, a_, nodes_, coarsening());
+      // A system that is inverted whole is solved in one step, if nothing is rounded.
+      const bool in_single =
+          backend_.option_is("precision", "auto")
+              ? (hierarchy.levels().size() > 1 || !hierarchy.inverse()) && hierarchy.suits_single(backend_)
+              : backend_.option_is("precision", "single");
+      in_single ? void(single_.emplace(backend_, hierarchy, sweeps()))
+                : void(double_.emplace(backend_, hierarchy, sweeps()));
+      backend_.report("precision", in_single ? "single" : "double");
+      report(backend_, hierarchy);
+    } catch (const Error &error) {
+      forget();
+      if (error.status() != TENON_OUT_OF_MEMORY) throw;
+      throw Error(error.status(),
+                  "the hierarchy does not fit; ilu0 and jacobi need less memory: ", error.what());
+    } catch (...) {
+      forget();
+      throw;
+    }
+  }
+
+  Coarsening coarsening() const {
+    return {backend_.real_option("threshold"), static_cast<Index>(backend_.int_option("coarse_rows")),
+            static_cast<Index>(backend_.int_option("max_levels"))};
+  }
+
+  Sweeps sweeps() const {
+    return {sweep_weights(backend_, backend_.int_option("sweeps")),
+            sweep_weights(backend_, backend_.int_option("coarse_sweeps"))};
+  }
+
+  Backend backend_;
+  Csr<Scalar> given_;
+  Buffer<double> widened_;
+  Csr<double> a_;
+  Nodes nodes_;
+  std::optional<Hierarchy> hierarchy_;
+  std::optional<Cycle<float>> single_;
+  std::optional<Cycle<double>> double_;
+};
+
+constexpr std::array options{
+    int_option("block_size", "0", 0, 16,
+               "The unknowns of a node. 0 takes it from the coordinates, or else is 1."),
+    real_option("threshold", "0.25", 0, 1, "A link is strong at this share of its row's strongest."),
+    choice_option("smoother", "chebyshev", "chebyshev|l1_jacobi", "How the sweeps are weighted."),
+    int_option("sweeps", "1", 1, 8, "On the finest level, before the coarse correction and after it."),
+    int_option("coarse_sweeps", "2", 1, 8, "The same on the other levels."),
+    int_option("coarse_rows", "256", 1, 2048, "A level with no more rows than this is inverted."),
+    int_option("max_levels", "32", 1, level_limit, "The last is only smoothed, unless it is small."),
+    choice_option("precision", "auto", "auto|single|double",
+                  "Of the cycle. auto is single where that is safe.")};
+
+const RegistrationFor<Multigrid, double, float> amg({
+    .name = "amg",
+    .role = TENON_ROLE_PRECONDITIONER,
+    .flags = made_of_primitives,
+    .help = "Algebraic multigrid by smoothed aggregation, for real systems from a mesh.",
+    .options = options,
+});
+
+}  // namespace
+
+}  // namespace tenon::amg

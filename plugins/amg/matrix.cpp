@@ -1,0 +1,40 @@
+#include "amg/matrix.hpp"
+
+#include "kit/scan.hpp"
+
+namespace tenon::amg {
+
+Count sum_into_starts(Backend &backend, Buffer<Index> &lengths) {
+  const auto count = static_cast<Index>(lengths.size() - 1);
+  const auto length = [lengths = lengths.data()] TENON_KERNEL(Index i) -> Index { return lengths[i]; };
+  const auto total = backend.total<Count>(count, length);
+  if (total <= max_index) lengths = starts_of(backend, count, length);
+  return total;
+}
+
+// Entries reach their row in any order, and then each counts those that belong before it.
+Matrix<float> transposed_pattern(Backend &backend, const Csr<float> &a) {
+  Matrix<float> t(backend, a.cols, a.rows);
+  fill(backend, t.row_start.data(), a.cols, 0);
+  backend.for_each(a.entries, [=, lengths = t.row_start.data()]
+                   TENON_KERNEL(Index k) { atomic_increment(lengths[a.columns[k]]); });
+  static_cast<void>(t.make_room(backend));  // it has the entries of a
+
+  const Buffer<Index> cursors = t.row_start.copy_to(backend), arrivals(backend, a.entries);
+  Index *const arrived = arrivals.data();
+  backend.for_each(a.rows, [=, next = cursors.data()] TENON_KERNEL(Index row) {
+    for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
+      arrived[atomic_increment(next[a.columns[k]])] = row;
+  });
+  backend.for_each(a.entries,
+                   [=, start = t.row_start.data(), columns = t.columns.data()] TENON_KERNEL(Index k) {
+                     const Index row = segment_of(start, a.cols, k), column = arrived[k];
+                     Index place = start[row];
+                     for (Index other = place, end = start[row + 1]; other < end; ++other)
+                       place += arrived[other] < column ? 1 : 0;
+                     columns[place] = column;
+                   });
+  return t;
+}
+
+}  // namespace tenon::amg

@@ -1,0 +1,84 @@
+#include "amg/operand.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "kit/chunks.hpp"
+#include "kit/row_sums.hpp"
+#include "kit/slices.hpp"
+
+namespace tenon::amg {
+namespace {
+
+/// In CSR a lane has about one batch of loads, however many rows there are.
+Plan plan_in_csr(Index rows, Index entries, const LengthCensus &census) {
+  Plan plan = plan_for(Choice::csr, rows, census);
+  const Count batch = static_cast<Count>(knob("BATCH", 8));
+  while (plan.lane_bits < team_bits && (batch * rows << plan.lane_bits) < entries) ++plan.lane_bits;
+  plan.long_row = std::max(plan.long_row, 64 << plan.lane_bits);
+  return plan;
+}
+
+}  // namespace
+
+template <class Real>
+struct Operand<Real>::Storage {
+  Slices<Real> slices;
+  Chunks<Real> chunks;
+  Buffer<Real> values;  // in CSR
+};
+
+template <class Real>
+template <class Value>
+Operand<Real>::Operand(Backend &backend, const Csr<Value> &matrix, bool sliced, bool in_place)
+    : storage_(std::make_unique<Storage>()) {
+  const LengthCensus census = take_census(backend, matrix.rows, matrix.row_start, matrix.columns);
+  Plan plan = plan_for(Choice::adaptive, matrix.rows, census);
+  if (!sliced || !plan.slices) plan = plan_in_csr(matrix.rows, matrix.entries, census);
+  layout_.csr = {matrix.rows, matrix.cols, matrix.entries, matrix.row_start, matrix.columns};
+  layout_.long_row = plan.long_row;
+  layout_.lane_bits = plan.lane_bits;
+  layout_.scattered = knob("SCAT", 1) != 0;
+  if (plan.slices) storage_->slices.build(backend, layout_, plan.diagonal_fill);
+  if (census.other_entries > 0 || census.longest.index >= plan.long_row)
+    storage_->chunks.build(backend, layout_, plan);
+
+  if constexpr (std::is_same_v<Value, Real>) {
+    if (in_place) layout_.csr.values = matrix.values;
+  }
+  if (layout_.csr.values == nullptr && (!plan.slices || layout_.chunk_count > 0)) {
+    storage_->values = {backend, matrix.entries};
+    layout_.csr.values = storage_->values.data();
+  }
+}
+
+template <class Real>
+Operand<Real>::Operand(Operand &&) noexcept = default;
+template <class Real>
+Operand<Real>::~Operand() = default;
+
+template <class Real>
+template <class Value>
+void Operand<Real>::take(Backend &backend, Scaled<Value> entries) {
+  const auto value = [=]
+      TENON_KERNEL(Index row, Index k) -> Real { return static_cast<Real>(entries(row, k)); };
+  if (layout_.slices) storage_->slices.take_values(backend, layout_, value);
+  Real *const in_csr = const_cast<Real *>(layout_.csr.values);
+  const bool is_there =
+      static_cast<const void *>(in_csr) == entries.values && !entries.row_divisors && !entries.column_factors;
+  if (is_there || (layout_.slices && layout_.chunk_count == 0)) return;
+  for_each_entry(backend, layout_.csr, [=] TENON_KERNEL(Index row, Index k) { in_csr[k] = value(row, k); });
+}
+
+template class Operand<float>;
+template class Operand<double>;
+template Operand<float>::Operand(Backend &, const Csr<float> &, bool, bool);
+template Operand<float>::Operand(Backend &, const Csr<double> &, bool, bool);
+template Operand<double>::Operand(Backend &, const Csr<float> &, bool, bool);
+template Operand<double>::Operand(Backend &, const Csr<double> &, bool, bool);
+template void Operand<float>::take(Backend &, Scaled<float>);
+template void Operand<float>::take(Backend &, Scaled<double>);
+template void Operand<double>::take(Backend &, Scaled<float>);
+template void Operand<double>::take(Backend &, Scaled<double>);
+
+}  // namespace tenon::amg

@@ -1,0 +1,45 @@
+// A matrix as the cycle reads it: in a layout of the products, and in the cycle's precision.
+#pragma once
+
+#include <memory>
+
+#include "amg/matrix.hpp"
+#include "kit/layout.hpp"
+
+namespace tenon::amg {
+
+/// The entries of a matrix, each times its column's factor and over its row's. Null factors are 1.
+template <class Value>
+struct Scaled {
+  const Value *values;
+  const Index *columns;
+  const double *row_divisors, *column_factors;
+
+  TENON_KERNEL double operator()(Index row, Index k) const {
+    const double value = column_factors ? values[k] * column_factors[columns[k]] : values[k];
+    return row_divisors ? value / row_divisors[row] : value;
+  }
+};
+
+template <class Real>
+class Operand {
+ public:
+  /// Slices are faster, but CSR needs no copy of the columns. With `in_place`, nor of the values if they have
+  /// this type already; take() then overwrites them.
+  template <class Value>
+  Operand(Backend &backend, const Csr<Value> &matrix, bool sliced, bool in_place);
+  Operand(Operand &&) noexcept;
+  ~Operand();
+
+  template <class Value>
+  void take(Backend &backend, Scaled<Value> entries);
+  const Layout<Real> &layout() const { return layout_; }
+
+ private:
+  struct Storage;
+
+  Layout<Real> layout_{};
+  std::unique_ptr<Storage> storage_;  // its builders are slow to compile
+};
+
+}  // namespace tenon::amg

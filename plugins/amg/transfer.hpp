@@ -1,0 +1,38 @@
+// Smoothed aggregation (Vaněk, Mandel and Brezina): P = (I - ωD⁻¹A)T for the tentative T, and R = Pᵀ.
+//
+// With one unknown to a node, the weak links of A are first moved to its diagonal. P is rounded to single
+// precision, and the coarse matrix is that of the rounded P.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "amg/galerkin.hpp"
+#include "amg/nodes.hpp"
+
+namespace tenon::amg {
+
+class Transfer {
+ public:
+  /// The patterns, unless they are too large. Without `smoothed`, P is T.
+  static std::optional<Transfer> analyse(Backend &backend, const Csr<double> &a, const Weights &weights,
+                                         const Motions &motions, const Aggregates &aggregates, bool smoothed);
+
+  /// The values, and the masses of the coarse unknowns.
+  void update(Backend &backend, const Csr<double> &a, const Weights &weights, double *coarse_masses);
+
+  Triple around(const Csr<double> &a) const {
+    return {r.view(), a, p.view(), ra_bounds_.data(), p_bound_.data()};
+  }
+
+  Matrix<float> p, r;
+
+ private:
+  Motions motions_;
+  const Index *aggregate_of_ = nullptr, *roots_ = nullptr;
+  bool smoothed_ = true;
+  Buffer<std::uint8_t> routes_;  // for each entry of A
+  Buffer<double> ra_bounds_, p_bound_;
+};
+
+}  // namespace tenon::amg

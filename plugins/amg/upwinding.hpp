@@ -1,0 +1,13 @@
+// A Galerkin product turns upwind differences into central ones, on which Jacobi's sweeps diverge.
+#pragma once
+
+#include "amg/matrix.hpp"
+
+namespace tenon::amg {
+
+/// Adds the least diffusion after which no link has more convection, |aᵢⱼ - aⱼᵢ|, than diffusion, |aᵢⱼ +
+/// aⱼᵢ|. That is none for a symmetric matrix. `signs` are those of the diagonal, and `spare` has a place for
+/// each row.
+void add_upwind_diffusion(Backend &backend, const Matrix<double> &matrix, const double *signs, double *spare);
+
+}  // namespace tenon::amg

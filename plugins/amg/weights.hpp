@@ -1,0 +1,53 @@
+// What the smoother divides each row by, and which rows need a coarser level at all.
+#pragma once
+
+#include <cstdint>
+
+#include "amg/matrix.hpp"
+
+namespace tenon::amg {
+
+/// The weight of a single sweep. With the ℓ1 norms any weight under 2 converges on a definite matrix.
+inline constexpr double single_sweep = 1.6;
+/// A vector whose energy is under this share of its mass is a null vector, but for rounding.
+inline constexpr double null_energy = 1e-13;
+
+enum class RowKind : std::uint8_t {
+  coupled,
+  aloof,  // strongly dominant, or dense: left to the smoother
+  fixed,  // nothing but a diagonal entry, or a null vector by itself
+};
+
+/// An unknown stands for a vector v on the finest level. Its diagonal entry is the energy vᵀAv, and its mass
+/// is about vᵀDv, for the norms D there.
+class Weights {
+ public:
+  /// With several unknowns to a node, which may differ in their units, each entry of the norm is `balanced`
+  /// by √(aᵢᵢ/aⱼⱼ).
+  Weights(Backend &backend, Index rows, bool is_finest, bool balanced);
+
+  /// On a coarse level the masses must have been written.
+  void update(Backend &backend, const Csr<double> &a);
+  /// Throws unless each row of the finest level has a diagonal entry, and is well within double's range.
+  void check(Backend &backend, const Csr<double> &a) const;
+  /// Whether single precision has the digits and the range for this level.
+  bool suit_single(Backend &backend, const Csr<double> &a) const;
+
+  /// With the sign of the diagonal.
+  const double *norms() const { return norms_.data(); }
+  /// Their magnitudes are at least the plain ℓ1 norms.
+  const double *bounds() const { return bounds_.size() > 0 ? bounds_.data() : norms_.data(); }
+  double *masses() const { return masses_.size() > 0 ? masses_.data() : norms_.data(); }
+  /// Of the diagonal's magnitudes; only if balanced.
+  const double *roots() const { return roots_.data(); }
+  const RowKind *kinds() const { return kinds_.data(); }
+
+ private:
+  Buffer<double> norms_, masses_, roots_, bounds_;
+  Buffer<RowKind> kinds_;
+};
+
+/// A vector of less energy, for its mass, would drown in the noise of its own rounding to single precision.
+inline constexpr double least_energy_for_single = 1e-9;
+
+}  // namespace tenon::amg

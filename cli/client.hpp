@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "input/sparse.hpp"
 #include "tenon.h"
@@ -41,6 +42,14 @@ class System {
   }
   void set_pattern(const Csr &a) const {
     check(tenon_set_csr(get(), a.rows, a.cols, a.row_start.data(), a.columns.data(), TENON_BASE0));
+  }
+  /// A row for each node, or nothing.
+  void set_coordinates(const Dense &at) const {
+    const auto axis = [&](std::size_t column) {
+      const bool given = std::cmp_less(column, at.cols);
+      return given ? reinterpret_cast<const double *>(&at.values[column * at.rows]) : nullptr;
+    };
+    check(tenon_set_coordinates(get(), at.rows, axis(0), axis(1), axis(2), 2));  // the real parts
   }
 
   double number(const char *key) const {

@@ -9,7 +9,7 @@ namespace tenon::cli {
 enum ExitCode { exit_success = 0, exit_not_solved = 1, exit_bad_input = 2 };
 
 struct SolveArguments {
-  std::string matrix, rhs, guess, null_space, out, config, solver;
+  std::string matrix, rhs, guess, null_space, coordinates, out, config, solver;
   std::string matrix_precision, vector_precision;  // "single", or else double
   std::vector<std::string> settings;
 };

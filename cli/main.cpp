@@ -40,6 +40,8 @@ int run(int argc, char **argv) {
                     "A file with one or more b, or 'ones' (default: the matrix file's, else ones)");
   solve->add_option("--guess", solving.guess, "A file with the first guess for each b (default: zero)");
   solve->add_option("--null-space", solving.null_space, "A file whose columns span the null space");
+  solve->add_option("--coordinates", solving.coordinates,
+                    "A file with x, y and perhaps z of each node, or 'none' (default: the model problem's)");
   const CLI::IsMember precisions({"double", "single"});
   solve
       ->add_option("--precision", solving.matrix_precision, "Of the matrix and the vectors (default: double)")

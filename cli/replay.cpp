@@ -29,6 +29,8 @@ SolveArguments replaying(SolveArguments arguments) {
   unless_given(arguments.config, folder / "solvers.yaml");
   if (const auto file = folder / "null_space.mtx"; std::filesystem::exists(file))
     unless_given(arguments.null_space, file);
+  if (const auto file = folder / "coordinates.mtx"; std::filesystem::exists(file))
+    unless_given(arguments.coordinates, file);
   return arguments;
 }
 

@@ -75,6 +75,13 @@ void set_null_space(const System &system, const Dense &vectors) {
   check(tenon_set_null_space_z(system.get(), vectors.cols, vectors.values.data(), vectors.rows));
 }
 
+/// From the arguments, else the model problem's own, else none.
+Dense coordinates_for(const Problem &problem, const SolveArguments &arguments) {
+  if (arguments.coordinates == "none") return {};
+  if (!arguments.coordinates.empty()) return read_coordinates(arguments.coordinates, problem.cols);
+  return names_problem(arguments.matrix) ? problem_coordinates(arguments.matrix) : Dense{};
+}
+
 void print_summary(const System &system, const std::string &source_of_b) {
   const auto text = [&](const char *key) { return system.text(key); };
   const std::string preconditioner = text("preconditioner");
@@ -117,6 +124,7 @@ int run_solve(const SolveArguments &given, bool as_json) {
   Problem problem = (names_problem(arguments.matrix) ? set_model_problem : set_from_file)(
       system, arguments.matrix, single_matrix);
   if (!arguments.null_space.empty()) set_null_space(system, read_dense(arguments.null_space, problem.cols));
+  system.set_coordinates(coordinates_for(problem, arguments));
   const std::string source_of_b = !arguments.rhs.empty() ? arguments.rhs
                                   : problem.b            ? "from the matrix file"
                                                          : "ones";

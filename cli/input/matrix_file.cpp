@@ -21,6 +21,18 @@ Dense read_dense(const std::string &file, std::int32_t rows) {
                                    : read_matrix_market_vectors(lines, rows);
 }
 
+Dense read_coordinates(const std::string &file, std::int32_t unknowns) {
+  const Entries at = read_matrix_file(file).matrix;
+  if (at.is_complex) throw BadInput(file + ": coordinates cannot be complex");
+  if (at.rows < 1 || at.rows > unknowns || at.cols < 2 || at.cols > 3) {
+    throw BadInput(file + ": the coordinates are " + std::to_string(at.rows) + " by " +
+                   std::to_string(at.cols) +
+                   ", but must have 2 or 3 columns, and a row for each node of the " +
+                   std::to_string(unknowns) + " unknowns");
+  }
+  return at.to_dense();
+}
+
 void write_dense(const std::string &file, const Dense &dense) {
   std::ofstream out(file);
   out << "%%MatrixMarket matrix array " << (dense.is_complex ? "complex" : "real") << " general\n"

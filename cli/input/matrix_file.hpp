@@ -14,6 +14,9 @@ MatrixFile read_matrix_file(const std::string &file);
 /// file that has none.
 Dense read_dense(const std::string &file, std::int32_t rows);
 
+/// A row for each node, of which there are no more than unknowns, and a column for each of 2 or 3 axes.
+Dense read_coordinates(const std::string &file, std::int32_t unknowns);
+
 /// As a Matrix Market array, with the 17 digits that give the same bits back.
 void write_dense(const std::string &file, const Dense &dense);
 

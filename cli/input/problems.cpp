@@ -8,13 +8,12 @@
 #include <numeric>
 #include <utility>
 
+#include "input/by_rows.hpp"
+#include "input/elasticity.hpp"
 #include "input/matrix_file.hpp"
 
 namespace tenon::cli {
 namespace {
-
-using Size = std::int64_t;
-using Row = std::vector<std::pair<Size, double>>;
 
 /// SplitMix64's output for the state i, in [0, 1).
 double u(Size i) {
@@ -22,36 +21,6 @@ double u(Size i) {
   z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
   z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
   return static_cast<double>((z ^ (z >> 31)) >> 11) * 0x1p-53;
-}
-
-/// fill(i, row) adds row i's entries, in any order. Of two in one place, one is dropped.
-template <class Fill>
-Csr by_rows(Size n, Fill fill) {
-  const auto for_each_row = [&](auto visit) {
-    Row row;
-#pragma omp parallel for schedule(dynamic, 256) private(row) if (n > 4096)
-    for (Size i = 0; i < n; ++i) {
-      row.clear();
-      fill(i, row);
-      std::sort(row.begin(), row.end());
-      row.erase(std::unique(row.begin(), row.end()), row.end());
-      visit(i, row);
-    }
-  };
-  Csr csr{static_cast<std::int32_t>(n), static_cast<std::int32_t>(n), std::vector<std::int32_t>(n + 1)};
-  for_each_row([&](Size i, const Row &row) { csr.row_start[i + 1] = static_cast<std::int32_t>(row.size()); });
-  if (std::accumulate(csr.row_start.begin(), csr.row_start.end(), Size{0}) > largest_count)
-    throw BadInput("the problem passes 2^31 - 1 entries");
-  std::partial_sum(csr.row_start.begin(), csr.row_start.end(), csr.row_start.begin());
-  csr.columns.resize(csr.row_start.back());
-  csr.values.resize(csr.row_start.back());
-  for_each_row([&](Size i, const Row &row) {
-    for (std::int32_t k = csr.row_start[i]; const auto &[column, value] : row) {
-      csr.columns[k] = static_cast<std::int32_t>(column);
-      csr.values[k++] = value;
-    }
-  });
-  return csr;
 }
 
 struct Step {
@@ -179,27 +148,21 @@ struct Problem {
   std::string_view name;
   Csr (*make)(Size);
   Size largest;  // keeps the entries under 2^31
+  Dense (*coordinates)(Size) = nullptr;
 };
 
-constexpr std::array<Problem, 9> problems{{{"poisson2d", poisson2d, 20724},
-                                           {"poisson3d", poisson3d, 674},
-                                           {"stencil27", stencil27, 430},
-                                           {"convdiff3d", convdiff3d, 674},
-                                           {"aquifer3d", aquifer3d, 674},
-                                           {"mesh3d", mesh3d, 520},
-                                           {"tridiag", tridiag, 715827883},
-                                           {"powerlaw", powerlaw, 60000000},
-                                           {"dense63", dense63, 58000}}};
+constexpr std::array<Problem, 10> problems{{{"poisson2d", poisson2d, 20724},
+                                            {"poisson3d", poisson3d, 674},
+                                            {"stencil27", stencil27, 430},
+                                            {"convdiff3d", convdiff3d, 674},
+                                            {"aquifer3d", aquifer3d, 674},
+                                            {"mesh3d", mesh3d, 520},
+                                            {"elasticity3d", elasticity3d, 206, elasticity3d_nodes},
+                                            {"tridiag", tridiag, 715827883},
+                                            {"powerlaw", powerlaw, 60000000},
+                                            {"dense63", dense63, 58000}}};
 
-}  // namespace
-
-bool names_problem(const std::string &source) {
-  std::error_code ignored;
-  return source.find(':') != std::string::npos && source.find('/') == std::string::npos &&
-         !std::filesystem::exists(source, ignored);
-}
-
-Csr make_problem(const std::string &name) {
+std::pair<Problem, Size> parse(const std::string &name) {
   const std::size_t colon = name.find(':');
   std::string known;
   for (const Problem &problem : problems) {
@@ -212,9 +175,27 @@ Csr make_problem(const std::string &name) {
       throw BadInput(name + ": the size must be a whole number from 1 to " + std::to_string(problem.largest) +
                      ", for the limit of 2^31 - 1 entries");
     }
-    return problem.make(size);
+    return {problem, size};
   }
   throw BadInput(name + ": neither a file nor a model problem (" + known + ")");
+}
+
+}  // namespace
+
+bool names_problem(const std::string &source) {
+  std::error_code ignored;
+  return source.find(':') != std::string::npos && source.find('/') == std::string::npos &&
+         !std::filesystem::exists(source, ignored);
+}
+
+Csr make_problem(const std::string &name) {
+  const auto [problem, size] = parse(name);
+  return problem.make(size);
+}
+
+Dense problem_coordinates(const std::string &name) {
+  const auto [problem, size] = parse(name);
+  return problem.coordinates ? problem.coordinates(size) : Dense{};
 }
 
 Csr load_matrix(const std::string &source) {

@@ -12,6 +12,9 @@ bool names_problem(const std::string &source);
 
 Csr make_problem(const std::string &name);
 
+/// A row for each node, or nothing where the problem has no coordinates.
+Dense problem_coordinates(const std::string &name);
+
 /// A model problem or a file of any format.
 Csr load_matrix(const std::string &source);
 

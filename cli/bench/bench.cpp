@@ -94,6 +94,7 @@ Json as_object(const char *name, const Run &run, const Timing &timing, Vendor *v
   if (vendor) result["device_name"] = vendor->gpu_name();
   if (timing.baseline_ms) {
     result["baseline_ms"] = *timing.baseline_ms;
+    result["baseline"] = timing.is_recorded ? "recorded" : "measured";
     result["ratio"] = *timing.baseline_ms / timing.tenon_ms;
     if (run.target > 0) result["target"] = run.target;
   }
@@ -109,11 +110,21 @@ void print_row(const char *name, const Run &run, const Timing &timing) {
     const double ratio = *timing.baseline_ms / timing.tenon_ms;
     std::printf(" %12.4g %6.2fx", *timing.baseline_ms, ratio);
     if (run.target > 0) std::printf(" %5.4gx %s", run.target, ratio >= run.target ? "met" : "MISSED");
+    if (timing.is_recorded) std::printf(" (recorded baseline)");
   }
   std::printf("\n   ");
   if (!timing.layout.empty()) std::printf(" layout=%s", timing.layout.c_str());
   for (const auto &[key, value] : timing.details) std::printf(" %s=%.4g", key, value);
   std::cout << '\n' << std::flush;
+}
+
+Timing time_run(const Benchmark &benchmark, const Run &run, const Rig &rig) {
+  Timing timing = benchmark.time(load_subject(run.problem, benchmark), rig);
+  if (!timing.baseline_ms && rig.vendor) {
+    timing.baseline_ms = run.recorded.on(rig.vendor->gpu_name());
+    timing.is_recorded = timing.baseline_ms.has_value();
+  }
+  return timing;
 }
 
 void run_benchmark(const Benchmark &benchmark, Rig rig, Json *results) {
@@ -124,7 +135,7 @@ void run_benchmark(const Benchmark &benchmark, Rig rig, Json *results) {
   for (Run run : benchmark.runs) {
     if (lacks_gpu && !run.suits_cpu) continue;
     if (lacks_gpu) run.target = 0;
-    const Timing timing = benchmark.time(load_subject(run.problem, benchmark), rig);
+    const Timing timing = time_run(benchmark, run, rig);
     results ? results->push_back(as_object(benchmark.name, run, timing, rig.vendor))
             : print_row(benchmark.name, run, timing);
     if (!timing.baseline_ms || run.target > 0) continue;

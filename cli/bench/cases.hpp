@@ -15,6 +15,7 @@ struct Timing {
   std::optional<double> baseline_ms{};  // most cases have none without a GPU
   std::vector<std::pair<const char *, double>> details{};
   std::string layout{};
+  bool is_recorded = false;  // the baseline, which then was not timed in this run
 };
 
 /// A matrix, with the imaginary parts of its values if it has any.
@@ -34,6 +35,10 @@ Timing time_many_solves(const Subject &a, const Rig &rig);
 Timing time_ilu_analysis(const Subject &a, const Rig &rig);
 Timing time_ilu_exact(const Subject &a, const Rig &rig);
 Timing time_ilu_cg(const Subject &a, const Rig &rig);
+
+// amg_cases.cpp
+Timing time_amg_first(const Subject &a, const Rig &rig);
+Timing time_amg_step(const Subject &a, const Rig &rig);
 
 // intake_cases.cpp
 Timing time_upload(const Subject &a, const Rig &rig);

@@ -7,10 +7,22 @@
 
 namespace tenon::cli {
 
+/// A baseline's milliseconds as once measured, which stand in where it cannot be timed.
+struct Recorded {
+  std::optional<double> h100_ms{}, h200_ms{};
+
+  /// By the whole name, since the PCIe and NVL cards are slower.
+  std::optional<double> on(const std::string &gpu_name) const {
+    if (gpu_name == "NVIDIA H100 80GB HBM3") return h100_ms;
+    return gpu_name == "NVIDIA H200" ? h200_ms : std::nullopt;
+  }
+};
+
 struct Run {
   std::string problem;
   double target = 0;  // of baseline time over Tenon's, where the case has its usual device
   bool suits_cpu = true;
+  Recorded recorded{};
 };
 
 struct Benchmark {
@@ -62,6 +74,22 @@ inline std::vector<Benchmark> all_benchmarks() {
         {"stencil27:128", 4, too_large},
         {"mesh3d:128", 5, too_large}}},
       {"many-solves", time_many_solves, {{"poisson2d:32", 500}}},
+      {"amg-first",
+       time_amg_first,
+       {{"poisson3d:128", 1.25, too_large, {74, 64}},
+        {"poisson3d:256", 1.25, too_large, {505, 448}},
+        {"poisson2d:2048", 1.25, too_large, {138, 129}},
+        {"aquifer3d:128", 1.25, too_large, {93, 91}},
+        {"convdiff3d:128", 1.25, too_large, {89, 86}},
+        {"mesh3d:128", 1.25, too_large, {106, 94}}}},
+      {"amg-step",
+       time_amg_step,
+       {{"poisson3d:128", 2, too_large, {57, 55}},
+        {"poisson3d:256", 2, too_large, {376, 353}},
+        {"poisson2d:2048", 2, too_large, {88, 80}},
+        {"aquifer3d:128", 2, too_large, {56, 58}},
+        {"convdiff3d:128", 2, too_large, {78, 80}},
+        {"mesh3d:128", 2, too_large, {79, 70}}}},
       {"spmv-cpu",
        time_cpu_spmv,
        {{"poisson2d:2048", 1},

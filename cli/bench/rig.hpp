@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,12 +23,12 @@ double milliseconds_of(Work &&work) {
 }
 
 /// The median of five, after one more that warms the code.
-template <class Sample>
-double median_of(Sample sample) {
+template <class Sample, class Key = std::identity>
+auto median_of(Sample sample, Key key = {}) {
   sample();
-  std::array<double, 5> samples{};
+  std::array<decltype(sample()), 5> samples{};
   std::generate(samples.begin(), samples.end(), sample);
-  std::sort(samples.begin(), samples.end());
+  std::ranges::sort(samples, {}, key);
   return samples[2];
 }
 

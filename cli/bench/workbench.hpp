@@ -11,7 +11,7 @@ inline constexpr double rtol = 1e-8;
 class Workbench {
  public:
   Workbench(const Csr &a, const Rig &rig) : a_(a), rig_(rig), b_(a.rows, 1.0), shelf_(rig) {
-    if (a.rows != a.cols || a.rows == 0) throw BadInput("this case needs a square matrix");
+    expect_square(a);
     system = {a.rows,
               a.row_start.back(),
               shelf_.place(a.row_start),
@@ -34,15 +34,20 @@ class Workbench {
   static void expect_solved(int status) {
     if (check(status) != TENON_OK) throw std::runtime_error(tenon_last_error());
   }
+  static void expect_square(const Csr &a) {
+    if (a.rows != a.cols || a.rows == 0) throw BadInput("this case needs a square matrix");
+  }
+  /// A baseline stops on its recurrence, which drifts a little from the true residual.
+  static void expect_small(double relative_residual, const char *who) {
+    if (!(relative_residual <= 2 * rtol)) throw std::runtime_error(std::string(who) + " gave a wrong result");
+  }
 
   /// Checks x on the host, and spoils it so that the next contestant cannot inherit it.
   void verify(const char *who) const {
     std::vector<double> x(a_.cols);
     rig_.copy(x.data(), system.x, x.size() * sizeof(double));
-    // The baseline stops on its recurrence, which drifts a little from the true residual.
-    if (!(a_.relative_residual(b_, x) <= 2 * rtol))
-      throw std::runtime_error(std::string(who) + " gave a wrong result");
     rig_.copy(system.x, b_.data(), x.size() * sizeof(double));
+    expect_small(a_.relative_residual(b_, x), who);
   }
 
   GpuSystem system{};

@@ -1,0 +1,76 @@
+// The cases with algebraic multigrid.
+#include <cmath>
+
+#include "bench/steps.hpp"
+
+namespace tenon::cli {
+namespace {
+
+/// But for rounding.
+bool is_symmetric(const Csr &a) {
+  bool symmetric = true;
+#pragma omp parallel for reduction(&& : symmetric)
+  for (std::int32_t row = 0; row < a.rows; ++row) {
+    for (std::int32_t k = a.row_start[row]; symmetric && k < a.row_start[row + 1]; ++k) {
+      const auto first = a.columns.begin() + a.row_start[a.columns[k]];
+      const auto last = a.columns.begin() + a.row_start[a.columns[k] + 1];
+      const auto place = std::lower_bound(first, last, row);
+      const double mirror = place != last && *place == row ? a.values[place - a.columns.begin()] : 0;
+      symmetric = std::abs(a.values[k] - mirror) <= 1e-12 * std::abs(mirror);
+    }
+  }
+  return symmetric;
+}
+
+const char *preset_for(bool symmetric) { return symmetric ? "amg-cg" : "amg-bicgstab"; }
+
+/// With the details of the solve that has just taken this time.
+Timing described(double milliseconds, const System &tenon) {
+  Timing timing{milliseconds};
+  for (const char *key : {"iterations", "preconditioner.levels", "preconditioner.operator_complexity",
+                          "analysis_ms", "setup_ms", "solve_ms", "verify_ms"})
+    timing.details.emplace_back(key, tenon.number(key));
+  timing.details.emplace_back("peak_gb", tenon.number("peak_memory_bytes") / 1e9);
+  return timing;
+}
+
+Timing tenons_step(const Csr &a, const Rig &rig, bool symmetric, Steps &steps) {
+  const System tenon = rig.system(preset_for(symmetric));
+  tenon.set_pattern(a);
+  const auto step = [&] {
+    check(tenon_set_values(tenon.get(), steps.next_values()));
+    Workbench::expect_solved(tenon_solve(tenon.get(), steps.b.data(), steps.x.data()));
+  };
+  step();  // builds the hierarchy
+  const auto sample = [&] {
+    Timing timing = described(milliseconds_of(step), tenon);
+    timing.details.emplace_back("values_ms", tenon.number("values_ms"));
+    return timing;
+  };
+  Timing timing = median_of(sample, &Timing::tenon_ms);
+  steps.verify("Tenon");
+  if (tenon.number("rebuilds") != 0)
+    throw std::runtime_error("Tenon rebuilt its hierarchy, where this case times a refresh");
+  return timing;
+}
+
+}  // namespace
+
+Timing time_amg_first(const Subject &a, const Rig &rig) {
+  const Workbench bench(a, rig);
+  const bool symmetric = is_symmetric(a);
+  const auto sample = [&] {
+    const System fresh = bench.fresh_system(preset_for(symmetric));
+    return described(milliseconds_of([&] { bench.solve(fresh); }), fresh);
+  };
+  Timing timing = median_of(sample, &Timing::tenon_ms);
+  bench.verify("Tenon");
+  return timing;
+}
+
+Timing time_amg_step(const Subject &a, const Rig &rig) {
+  Steps steps(a);
+  return tenons_step(a, rig, is_symmetric(a), steps);
+}
+
+}  // namespace tenon::cli

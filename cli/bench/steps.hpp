@@ -1,0 +1,46 @@
+// A simulation's steps, in ordinary host arrays.
+#pragma once
+
+#include <cmath>
+
+#include "bench/workbench.hpp"
+
+namespace tenon::cli {
+
+/// Two sets of values that take turns, with b = 1 and an x.
+class Steps {
+ public:
+  explicit Steps(const Csr &a)
+      : b(a.rows, 1.0), x(b), a_(a), scaled_(std::make_unique_for_overwrite<double[]>(a.values.size())) {
+    Workbench::expect_square(a);
+#pragma omp parallel for
+    for (std::size_t k = 0; k < a.values.size(); ++k) scaled_[k] = 1.01 * a.values[k];
+  }
+
+  const double *next_values() {
+    return values_ = values_ == a_.values.data() ? scaled_.get() : a_.values.data();
+  }
+
+  /// Checks x against the last values, and spoils it, as Workbench::verify does.
+  void verify(const char *who) {
+    double squares = 0;
+#pragma omp parallel for reduction(+ : squares)
+    for (std::int32_t row = 0; row < a_.rows; ++row) {
+      long double residual = b[row];
+      for (std::int32_t k = a_.row_start[row]; k < a_.row_start[row + 1]; ++k)
+        residual -= static_cast<long double>(values_[k]) * x[a_.columns[k]];
+      squares += static_cast<double>(residual * residual);
+    }
+    std::ranges::fill(x, 1.0);
+    Workbench::expect_small(std::sqrt(squares / a_.rows), who);
+  }
+
+  std::vector<double> b, x;
+
+ private:
+  const Csr &a_;
+  std::unique_ptr<double[]> scaled_;
+  const double *values_ = nullptr;
+};
+
+}  // namespace tenon::cli

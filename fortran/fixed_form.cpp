@@ -100,6 +100,18 @@ tenon_array columns_of(const void *data, Integer leading, tenon_scalar type) {
   return {sizeof(tenon_array), const_cast<void *>(data), -1, leading, type};
 }
 
+// Fortran 77 has no null, so the number of dimensions says whether there is a z.
+template <class Set, class Real>
+Integer coordinates_of(Set set, Integer handle, Integer dimensions, Integer nodes, const Real *x,
+                       const Real *y, const Real *z, Integer stride) {
+  return guarded([&] {
+    if (nodes != 0 && dimensions != 2 && dimensions != 3)
+      throw std::invalid_argument("NDIM is " + std::to_string(dimensions) + ", but must be 2 or 3");
+    return set(system_of(handle), narrowed<std::int32_t>(nodes, "the number of nodes"), x, y,
+               dimensions == 3 ? z : nullptr, stride);
+  });
+}
+
 // C reports on a batch in 32-bit integers, so 8-byte ones are filled from a copy.
 template <class Figure, class Solve>
 int with_figures(std::int32_t count, Figure *statuses, Figure *iterations, Solve solve) {
@@ -230,6 +242,16 @@ SUBROUTINE(set_sum, const Integer &handle, const Integer &count, const Integer *
 SUBROUTINE(set_sum_z, const Integer &handle, const Integer &count, const Integer *pieces,
            const tenon_complex_double *scales, Integer &info) {
   info = sum_of(tenon_set_sum_z, handle, count, pieces, scales);
+}
+
+SUBROUTINE(set_coordinates, const Integer &handle, const Integer &dimensions, const Integer &nodes,
+           const double *x, const double *y, const double *z, const Integer &stride, Integer &info) {
+  info = coordinates_of(tenon_set_coordinates, handle, dimensions, nodes, x, y, z, stride);
+}
+
+SUBROUTINE(set_coordinates_s, const Integer &handle, const Integer &dimensions, const Integer &nodes,
+           const float *x, const float *y, const float *z, const Integer &stride, Integer &info) {
+  info = coordinates_of(tenon_set_coordinates_s, handle, dimensions, nodes, x, y, z, stride);
 }
 
 // A handle of 0 is C's null factor.

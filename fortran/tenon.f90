@@ -76,6 +76,8 @@ module tenon
     generic :: set_sum => set_sum_s, set_sum_d, set_sum_c, set_sum_z
     procedure :: set_null_space_s, set_null_space_d, set_null_space_c, set_null_space_z
     generic :: set_null_space => set_null_space_s, set_null_space_d, set_null_space_c, set_null_space_z
+    procedure :: set_coordinates_s, set_coordinates_d
+    generic :: set_coordinates => set_coordinates_s, set_coordinates_d
     procedure :: solve_s, solve_d, solve_c, solve_z
     generic :: solve => solve_s, solve_d, solve_c, solve_z
     procedure :: solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
@@ -199,6 +201,15 @@ module tenon
       integer(c_int64_t), value, intent(in) :: count
       type(array_view), intent(in) :: vectors
     end function c_set_null_space_array
+
+    integer(c_int) function c_set_coordinate_arrays(system, nodes, x, y, z) &
+        bind(C, name="tenon_set_coordinate_arrays")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int64_t), value, intent(in) :: nodes
+      type(array_view), intent(in) :: x, y, z
+    end function c_set_coordinate_arrays
 
     integer(c_int) function c_set_factors(system, lower, upper, flags) bind(C, name="tenon_set_factors")
       import
@@ -677,6 +688,27 @@ contains
     class(*), intent(in), optional :: count
     call set_null_space_view(self, view(vectors, C64), count, stat)
   end subroutine set_null_space_z
+
+  !> An array for each axis, or x(dimensions, nodes) alone. Of all the nodes in x, or the first `count`.
+  subroutine set_coordinates_s(self, x, y, z, stat, count)
+    class(tenon_system), intent(in) :: self
+    real(c_float), intent(in), contiguous, target :: x(..)
+    real(c_float), intent(in), contiguous, target, optional :: y(..), z(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call set_coordinate_views(self, [view(x, R32), view(y, R32), view(z, R32)], &
+                              .not. (present(y) .or. present(z)), count, stat)
+  end subroutine set_coordinates_s
+
+  subroutine set_coordinates_d(self, x, y, z, stat, count)
+    class(tenon_system), intent(in) :: self
+    real(c_double), intent(in), contiguous, target :: x(..)
+    real(c_double), intent(in), contiguous, target, optional :: y(..), z(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call set_coordinate_views(self, [view(x, R64), view(y, R64), view(z, R64)], &
+                              .not. (present(y) .or. present(z)), count, stat)
+  end subroutine set_coordinates_d
 
   !> An absent factor is the identity, or with TENON_MIRRORED_FACTOR the conjugate transpose of the other.
   subroutine set_factors(self, lower, upper, stat, flags)
@@ -1367,6 +1399,35 @@ contains
     call finish(status, stat)
   end subroutine set_null_space_view
 
+  subroutine set_coordinate_views(self, arrays, interleaved, count, stat)
+    type(tenon_system), intent(in) :: self
+    type(array_view), intent(in) :: arrays(3)
+    logical, intent(in) :: interleaved
+    class(*), intent(in), optional :: count
+    class(*), intent(out), optional :: stat
+    type(array_view) :: axes(3)
+    integer(c_int64_t) :: axis, nodes, stride
+    integer(c_int) :: status
+
+    stride = merge(arrays(1)%leading, 1_c_int64_t, interleaved)
+    nodes = arrays(1)%length/max(stride, 1_c_int64_t)
+    if (given(count)) nodes = whole(count)
+    axes = arrays
+    status = TENON_OK
+    if (arrays(1)%length < 0 .and. .not. given(count)) then
+      status = reject("an assumed-size array of coordinates needs count=")
+    else if (interleaved .and. nodes /= 0) then
+      if (stride == 2 .or. stride == 3) then
+        axes(2:stride) = [(tail(arrays(1), axis), axis=1, stride - 1)]
+      else
+        status = reject("without y, the coordinates must have the shape (2, nodes) or (3, nodes)")
+      end if
+    end if
+    axes%leading = stride
+    if (status == TENON_OK) status = c_set_coordinate_arrays(self%handle, nodes, axes(1), axes(2), axes(3))
+    call finish(status, stat)
+  end subroutine set_coordinate_views
+
   !> Unless status is already a failure: refuses a factor without a handle, which C would take as absent.
   subroutine find_factor(factor, name, handle, status)
     type(tenon_system), intent(in), optional :: factor
@@ -1542,7 +1603,6 @@ contains
     character(len=4), intent(in) :: length_key
     type(array_view), allocatable, intent(out) :: parts(:)
     integer(c_int), intent(inout) :: status
-    integer(c_int64_t), parameter :: bytes(R64:C32) = [8, 4, 16, 8]
     integer(c_int64_t) :: i, start, length
 
     allocate (parts(size(systems)), source=array)
@@ -1553,7 +1613,7 @@ contains
       if (status == TENON_OK .and. length == 0) then
         status = c_get_int(systems(i)%handle, length_key//c_null_char, length)
       end if
-      parts(i)%data = transfer(transfer(array%data, 0_c_intptr_t) + start*bytes(array%type), c_null_ptr)
+      parts(i) = tail(array, start)
       if (array%length >= 0) length = min(length, array%length - start)
       parts(i)%length = length
       start = start + length
@@ -1617,6 +1677,17 @@ contains
     view%length = size(array, kind=c_int64_t)
     if (rank(array) == 2) view%leading = size(array, 1, kind=c_int64_t)
   end function view
+
+  !> The array without its first `skipped` elements.
+  type(array_view) function tail(array, skipped)
+    type(array_view), intent(in) :: array
+    integer(c_int64_t), intent(in) :: skipped
+    integer(c_int64_t), parameter :: bytes(R64:C32) = [8, 4, 16, 8]
+
+    tail = array
+    tail%data = transfer(transfer(array%data, 0_c_intptr_t) + skipped*bytes(array%type), c_null_ptr)
+    if (array%length >= 0) tail%length = max(array%length - skipped, 0_c_int64_t)
+  end function tail
 
   !> For present(): when a caller passes on its own absent integer, gfortran 12 makes it a class(*) that is
   !> present, at a null address. As a type(*) it is absent again.

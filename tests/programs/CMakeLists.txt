@@ -59,6 +59,7 @@ add_module_test(FortranLayouts module_layouts_test.f90)
 add_module_test(FortranKinds module_kinds_test.f90)
 add_module_test(FortranProducts module_products_test.f90)
 add_module_test(FortranFactors module_factors_test.f90)
+add_module_test(FortranCoordinates module_coordinates_test.f90)
 add_module_test(FortranBatch module_batch_test.f90)
 add_module_test(FortranAsync module_async_test.f90)
 # An optimiser must not keep a vector in registers across the wait.
@@ -77,7 +78,7 @@ find_package(OpenMP REQUIRED COMPONENTS Fortran)
 add_fortran_test(FortranOpenMP SOURCES openmp_test.f90 LIBRARIES tenon_fortran OpenMP::OpenMP_Fortran)
 
 set(fixed_form fixed_form_test.f fixed_form_types.f fixed_form_products.f fixed_form_factors.f
-  fixed_form_batch.f fixed_form_checks.f)
+  fixed_form_batch.f fixed_form_coordinates.f fixed_form_checks.f)
 foreach(source IN LISTS fixed_form)
   file(READ ${source} text)
   string(REGEX REPLACE "CALL (TENON_[A-Z_]+)" "CALL \\1_I64" text "${text}")

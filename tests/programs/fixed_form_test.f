@@ -17,6 +17,7 @@ C     INTEGERs, with _I64 added to each name, and under -ff2c.
       CALL BATCHES
       CALL SPLITBATCHES
       CALL BADBATCHES
+      CALL COORDINATES
       END
 
 C     New values keep the analysis. A new pattern does not, even in the

@@ -2,9 +2,10 @@ find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # The tests read and make their matrices with this too.
-add_library(tenon_input STATIC input/boeing.cpp input/boeing_header.cpp input/elasticity.cpp input/fortran_block.cpp
-  input/fortran_format.cpp input/line_reader.cpp input/matrix_file.cpp input/matrix_market.cpp input/numbers.cpp
-  input/problems.cpp input/size_checks.cpp input/sparse.cpp input/symmetry.cpp)
+add_library(tenon_input STATIC input/boeing.cpp input/boeing_header.cpp input/elasticity.cpp
+  input/fortran_block.cpp input/fortran_format.cpp input/line_reader.cpp input/matrix_file.cpp
+  input/matrix_market.cpp input/numbers.cpp input/problems.cpp input/size_checks.cpp input/sparse.cpp
+  input/symmetry.cpp)
 target_include_directories(tenon_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenon_input PRIVATE ZLIB::ZLIB OpenMP::OpenMP_CXX)
 

@@ -14,7 +14,7 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   types_test.cpp command_test.cpp config_test.cpp conformance_test.cpp files_test.cpp guest_test.cpp
   input_test.cpp known_faults_test.cpp lifecycle_test.cpp methods_test.cpp plugin_loading_test.cpp public_matrices_test.cpp
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
-  reuse_test.cpp batch_test.cpp)
+  reuse_test.cpp batch_test.cpp coordinates_test.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp graphs_test.cpp streams_test.cpp)
@@ -39,7 +39,7 @@ endfunction()
 foreach(device cpu cuda)
   foreach(suite Conformance KnownFaults Methods Input Lifecycle Guest Outsiders PublicMatrices
                 Layouts Types Stopping LegacyMatrices Calling Dump ProductConformance ManyVectors ManyMatrices Async
-                Krylov Ilu Factors Reuse Batch)
+                Krylov Ilu Factors Reuse Batch Coordinates)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
   add_labelled_test(Allocation.${device} ${device} tenon_allocation_tests --gtest_filter=*/${device})
@@ -51,7 +51,7 @@ if(TENON_HAVE_CUDA)
   add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
 endif()
 
-foreach(suite Command Config Files Handles Loading Placement PublicFiles)
+foreach(suite Command Config Elasticity Files Handles Loading Placement PublicFiles)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 

@@ -9,8 +9,9 @@ add_library(tenon_input STATIC input/boeing.cpp input/boeing_header.cpp input/el
 target_include_directories(tenon_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenon_input PRIVATE ZLIB::ZLIB OpenMP::OpenMP_CXX)
 
-add_executable(tenon_command bench/amg_cases.cpp bench/bench.cpp bench/ilu_cases.cpp bench/intake_cases.cpp
-  bench/product_cases.cpp bench/solve_cases.cpp info.cpp main.cpp plugins.cpp replay.cpp solve.cpp)
+add_executable(tenon_command bench/amg_cases.cpp bench/amgx.cpp bench/amgx_baseline.cpp bench/bench.cpp
+  bench/ilu_cases.cpp bench/intake_cases.cpp bench/product_cases.cpp bench/solve_cases.cpp
+  info.cpp main.cpp plugins.cpp replay.cpp solve.cpp)
 set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
 target_link_libraries(tenon_command PRIVATE tenon tenon_input CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   ${CMAKE_DL_LIBS})

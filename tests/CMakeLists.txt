@@ -55,4 +55,16 @@ foreach(suite Command Config Elasticity Files Handles Loading Placement PublicFi
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 
+foreach(mock mock_amgx partial_amgx)
+  add_library(${mock} MODULE mock_amgx.cpp)
+  target_link_libraries(${mock} PRIVATE nlohmann_json::nlohmann_json)
+  target_compile_options(${mock} PRIVATE -O0)
+  add_dependencies(tenon_tests ${mock})
+endforeach()
+target_compile_definitions(partial_amgx PRIVATE LACKS_RESETUP)
+target_sources(tenon_tests PRIVATE bench_test.cpp)
+set_property(SOURCE bench_test.cpp PROPERTY COMPILE_DEFINITIONS
+  TENON_MOCK_AMGX="$<TARGET_FILE:mock_amgx>" TENON_PARTIAL_AMGX="$<TARGET_FILE:partial_amgx>")
+add_labelled_test(Bench general tenon_tests --gtest_filter=Bench.*)
+
 add_subdirectory(programs)

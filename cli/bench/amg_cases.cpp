@@ -1,7 +1,7 @@
 // The cases with algebraic multigrid.
 #include <cmath>
 
-#include "bench/steps.hpp"
+#include "bench/amgx_baseline.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -47,8 +47,7 @@ Timing tenons_step(const Csr &a, const Rig &rig, bool symmetric, Steps &steps) {
     timing.details.emplace_back("values_ms", tenon.number("values_ms"));
     return timing;
   };
-  Timing timing = median_of(sample, &Timing::tenon_ms);
-  steps.verify("Tenon");
+  Timing timing = steps.verified_median("Tenon", sample, &Timing::tenon_ms);
   if (tenon.number("rebuilds") != 0)
     throw std::runtime_error("Tenon rebuilt its hierarchy, where this case times a refresh");
   return timing;
@@ -65,12 +64,16 @@ Timing time_amg_first(const Subject &a, const Rig &rig) {
   };
   Timing timing = median_of(sample, &Timing::tenon_ms);
   bench.verify("Tenon");
+  if (rig.amgx) add_amgx_first(timing, bench, rig, symmetric);
   return timing;
 }
 
 Timing time_amg_step(const Subject &a, const Rig &rig) {
   Steps steps(a);
-  return tenons_step(a, rig, is_symmetric(a), steps);
+  const bool symmetric = is_symmetric(a);
+  Timing timing = tenons_step(a, rig, symmetric, steps);
+  if (rig.amgx) add_amgx_step(timing, steps, rig, symmetric);
+  return timing;
 }
 
 }  // namespace tenon::cli

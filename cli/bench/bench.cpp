@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "bench/amgx.hpp"
 #include "bench/catalogue.hpp"
 #include "client.hpp"
 #include "commands.hpp"
@@ -99,6 +100,8 @@ Json as_object(const char *name, const Run &run, const Timing &timing, Vendor *v
     if (run.target > 0) result["target"] = run.target;
   }
   if (!timing.layout.empty()) result["layout"] = timing.layout;
+  if (!timing.baseline_configuration.empty())
+    result["baseline_configuration"] = timing.baseline_configuration;
   for (const auto &[key, value] : timing.details) result[key] = value;
   return result;
 }
@@ -114,6 +117,8 @@ void print_row(const char *name, const Run &run, const Timing &timing) {
   }
   std::printf("\n   ");
   if (!timing.layout.empty()) std::printf(" layout=%s", timing.layout.c_str());
+  if (!timing.baseline_configuration.empty())
+    std::printf(" baseline_configuration=%s", timing.baseline_configuration.c_str());
   for (const auto &[key, value] : timing.details) std::printf(" %s=%.4g", key, value);
   std::cout << '\n' << std::flush;
 }
@@ -153,13 +158,16 @@ int run_bench(const BenchArguments &arguments, bool as_json) {
   const std::vector<Benchmark> chosen = chosen_benchmarks(arguments);
   unsetenv("TENON_CONFIG");  // the cases define their own solvers
   const std::unique_ptr<Vendor> vendor = load_vendor();
+  const bool wants_amgx = std::ranges::any_of(
+      chosen, [](const Benchmark &each) { return (each.traits & Benchmark::against_amgx) != 0; });
+  const std::shared_ptr<const AmgxApi> amgx = wants_amgx ? load_amgx(vendor != nullptr) : nullptr;
   if (!as_json) {
     std::printf("%s\n%-15s %-18s %10s %12s %7s %6s\n", vendor ? vendor->gpu_name().c_str() : "CPU", "case",
                 "problem", "Tenon ms", "baseline ms", "ratio", "target");
   }
   Json results = Json::array();
   for (const Benchmark &benchmark : chosen)
-    run_benchmark(benchmark, {vendor.get(), arguments.settings}, as_json ? &results : nullptr);
+    run_benchmark(benchmark, {vendor.get(), arguments.settings, amgx.get()}, as_json ? &results : nullptr);
   if (as_json) print_json(results);
   return exit_success;
 }

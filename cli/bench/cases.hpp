@@ -14,7 +14,7 @@ struct Timing {
   double tenon_ms = 0;
   std::optional<double> baseline_ms{};  // most cases have none without a GPU
   std::vector<std::pair<const char *, double>> details{};
-  std::string layout{};
+  std::string layout{}, baseline_configuration{};
   bool is_recorded = false;  // the baseline, which then was not timed in this run
 };
 

@@ -26,7 +26,7 @@ struct Run {
 };
 
 struct Benchmark {
-  enum Trait { takes_complex = 1, always_on_cpu = 2 };
+  enum Trait { takes_complex = 1, always_on_cpu = 2, against_amgx = 4 };
 
   const char *name;
   Timing (*time)(const Subject &a, const Rig &rig);
@@ -81,7 +81,8 @@ inline std::vector<Benchmark> all_benchmarks() {
         {"poisson2d:2048", 1.25, too_large, {138, 129}},
         {"aquifer3d:128", 1.25, too_large, {93, 91}},
         {"convdiff3d:128", 1.25, too_large, {89, 86}},
-        {"mesh3d:128", 1.25, too_large, {106, 94}}}},
+        {"mesh3d:128", 1.25, too_large, {106, 94}}},
+       Benchmark::against_amgx},
       {"amg-step",
        time_amg_step,
        {{"poisson3d:128", 2, too_large, {57, 55}},
@@ -89,7 +90,8 @@ inline std::vector<Benchmark> all_benchmarks() {
         {"poisson2d:2048", 2, too_large, {88, 80}},
         {"aquifer3d:128", 2, too_large, {56, 58}},
         {"convdiff3d:128", 2, too_large, {78, 80}},
-        {"mesh3d:128", 2, too_large, {79, 70}}}},
+        {"mesh3d:128", 2, too_large, {79, 70}}},
+       Benchmark::against_amgx},
       {"spmv-cpu",
        time_cpu_spmv,
        {{"poisson2d:2048", 1},

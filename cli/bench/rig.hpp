@@ -37,9 +37,12 @@ double median_ms(Work work) {
   return median_of([&] { return milliseconds_of(work); });
 }
 
+struct AmgxApi;
+
 struct Rig {
   Vendor *vendor;                     // null for the CPU
   std::vector<std::string> settings;  // the user's, as KEY=VALUE
+  const AmgxApi *amgx = nullptr;
 
   System system(const char *preset = "jacobi-cg") const {
     System fresh;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cmath>
+#include <span>
+#include <utility>
 
 #include "bench/workbench.hpp"
 
@@ -21,6 +23,31 @@ class Steps {
     return values_ = values_ == a_.values.data() ? scaled_.get() : a_.values.data();
   }
 
+  GpuSystem next_system() {
+    return {a_.rows, a_.row_start.back(), a_.row_start.data(), a_.columns.data(), next_values(), b.data(),
+            x.data()};
+  }
+  std::array<std::span<const double>, 4> arrays() const {
+    return {a_.values, std::span(scaled_.get(), a_.values.size()), b, x};
+  }
+
+  /// The last step has the values that the hierarchy was built with, so the first is checked too.
+  template <class Step, class Key>
+  auto verified_median(const char *who, Step step, Key key) {
+    bool is_first = true;
+    const auto sample = [&] {
+      auto result = step();
+      if (std::exchange(is_first, false)) verify(who);
+      return result;
+    };
+    auto median = median_of(sample, key);
+    verify(who);
+    return median;
+  }
+
+  std::vector<double> b, x;
+
+ private:
   /// Checks x against the last values, and spoils it, as Workbench::verify does.
   void verify(const char *who) {
     double squares = 0;
@@ -35,9 +62,6 @@ class Steps {
     Workbench::expect_small(std::sqrt(squares / a_.rows), who);
   }
 
-  std::vector<double> b, x;
-
- private:
   const Csr &a_;
   std::unique_ptr<double[]> scaled_;
   const double *values_ = nullptr;

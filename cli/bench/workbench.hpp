@@ -46,9 +46,10 @@ class Workbench {
   void verify(const char *who) const {
     std::vector<double> x(a_.cols);
     rig_.copy(x.data(), system.x, x.size() * sizeof(double));
-    rig_.copy(system.x, b_.data(), x.size() * sizeof(double));
+    spoil();
     expect_small(a_.relative_residual(b_, x), who);
   }
+  void spoil() const { rig_.copy(system.x, b_.data(), b_.size() * sizeof(double)); }
 
   GpuSystem system{};
 

@@ -5,11 +5,15 @@
 namespace tenon::core {
 
 Coordinates::Coordinates(Device &cpu, Count nodes, const Axes &axes, const Pattern &matrix)
-    : view_{sizeof(tenon_coordinates), static_cast<Index>(nodes), axes[2].data ? 3 : 2, nullptr} {
+    : unknowns_(matrix.cols),
+      view_{sizeof(tenon_coordinates), static_cast<Index>(nodes), axes[2].data ? 3 : 2, nullptr} {
   if (nodes < 1 || nodes > matrix.cols)
     throw Error(TENON_INVALID_ARGUMENT, "a matrix of ", matrix.cols, " columns cannot have ", nodes,
                 " nodes");
-  check_fit(matrix.cols);
+  if (unknowns_ % nodes != 0 || unknowns_ / nodes < view_.dimensions) {
+    throw Error(TENON_INVALID_ARGUMENT, "the coordinates are of ", nodes, " nodes, but ", unknowns_,
+                " unknowns do not give each the same number, and at least ", view_.dimensions);
+  }
   if (is_complex(axes[0].type)) throw Error(TENON_INVALID_ARGUMENT, "coordinates cannot be complex");
   for (int axis = 0; axis < view_.dimensions; ++axis) {
     const char *const name = std::array{"x", "y", "z"}[axis];
@@ -28,9 +32,9 @@ Coordinates::Coordinates(Device &cpu, Count nodes, const Axes &axes, const Patte
 }
 
 void Coordinates::check_fit(Index unknowns) const {
-  if (unknowns % view_.nodes == 0 && unknowns / view_.nodes >= view_.dimensions) return;
-  throw Error(TENON_INVALID_ARGUMENT, "the coordinates are of ", view_.nodes, " nodes, but ", unknowns,
-              " unknowns do not give each the same number, and at least ", view_.dimensions);
+  if (unknowns == unknowns_) return;
+  throw Error(TENON_INVALID_ARGUMENT, "the coordinates are of ", view_.nodes, " nodes with ", unknowns_,
+              " unknowns, but the matrix now has ", unknowns, " unknowns; call tenon_set_coordinates again");
 }
 
 }  // namespace tenon::core

@@ -20,13 +20,14 @@ class Coordinates {
   Coordinates &operator=(const Coordinates &) = delete;
 
   bool operator==(const Coordinates &other) const {
-    return view_.nodes == other.view_.nodes && values_ == other.values_;
+    return unknowns_ == other.unknowns_ && view_.nodes == other.view_.nodes && values_ == other.values_;
   }
   const tenon_coordinates &view() const { return view_; }
-  /// Throws unless each node can have the same number of that many unknowns, and one for each axis.
+  /// Throws unless the matrix still has the unknowns that they were given for.
   void check_fit(Index unknowns) const;
 
  private:
+  Index unknowns_;
   std::vector<double> values_;
   tenon_coordinates view_;
 };

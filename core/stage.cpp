@@ -78,12 +78,12 @@ Instance &Stage::method() {
 
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
   Outcome outcome = attempt(spec, b, guess);
-  const bool was_stale = wear_.age() + structure_wear_.age() > 0 && !spec.ignores_preconditioner();
-  // A rule without a test on the residual could pass an x that a stale preconditioner has made worse.
-  const bool failed = (outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT) ||
-                      (outcome.status == TENON_OK && outcome.last.residual.two > outcome.first_residual.two);
-  if (was_stale && failed) {
-    log(TENON_LOG_INFO, spec.name, ": refreshing a stale preconditioner, after ", outcome.iterations,
+  const bool failed = outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT;
+  // A rule without a test on the residual could pass an x that a kept preconditioner has made worse.
+  const bool worsened = outcome.status == TENON_OK && outcome.last.residual.two > outcome.first_residual.two;
+  const bool was_kept = wear_.age() > 0, was_refreshed = structure_wear_.age() > 0;
+  if (!spec.ignores_preconditioner() && (was_kept ? failed || worsened : was_refreshed && failed)) {
+    log(TENON_LOG_INFO, spec.name, ": renewing a stale preconditioner, after ", outcome.iterations,
         " iterations");
     ++ledger_.stale_retries;
     rebuild_preconditioner();

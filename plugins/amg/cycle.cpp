@@ -84,12 +84,13 @@ Cycle<Real>::Cycle(Backend &backend, const Hierarchy &hierarchy, Sweeps sweeps)
   for (const Level &level : hierarchy.levels()) {
     const Index n = level.a.rows;
     const bool is_finest = stages_.empty();
-    Stage &stage = stages_.emplace_back(Stage{{backend, n}, {backend, n}, {backend, n}});
-    if (level.transfer || !hierarchy.inverse())
-      stage.a.emplace(backend, level.a, is_finest || knob("SA", 0) != 0, false);
+    // With one sweep, the finest level's residual and x take turns in one vector, and the result goes out.
+    const bool needs_spare = !is_finest || sweeps_.fine.size() > 1;
+    Stage &stage = stages_.emplace_back(Stage{{backend, n}, {backend, n}, {backend, needs_spare ? n : 0}});
+    if (level.transfer || !hierarchy.inverse()) stage.a.emplace(backend, level.a, is_finest, false);
     if (!level.transfer) break;
-    stage.p.emplace(backend, level.transfer->p.view(), knob("SP", 0) != 0, true);
-    stage.r.emplace(backend, level.transfer->r.view(), knob("SR", 0) != 0, true);
+    stage.p.emplace(backend, level.transfer->p.view(), false, true);
+    stage.r.emplace(backend, level.transfer->r.view(), false, true);
   }
 }
 

@@ -8,140 +8,189 @@
 namespace tenon::amg {
 namespace {
 
-// Each tier has twice the tables of the one before. A row of RAP gets half the slots of its row of RA.
-constexpr int first_bits = 8, tier_count = 10;
+constexpr int tier_count = 9;
 constexpr Index uncounted = -1;
 
-Scratch scratch_for(Backend &backend, Index rows, int tier) {
-  return {backend, rows,
-          ColumnSums::bytes_for(first_bits + tier) + ColumnSums::bytes_for(first_bits + tier - 1)};
-}
+/// For a row of RA and a row of RAP. Each tier has about twice the slots of the one before.
+template <bool with_sums>
+struct Tables {
+  using Table = ColumnSums<with_sums>;
 
-/// The tiers that occur among some rows, and the entries of those that have been counted.
-struct Census {
-  Count tiers = 0, entries = 0;
-
-  TENON_ANYWHERE Census operator+(Census other) const {
-    return {tiers | other.tiers, entries + other.entries};
+  TENON_ANYWHERE static constexpr int ra_bits(int tier) { return 8 + tier; }
+  TENON_ANYWHERE static constexpr int rap_bits(int tier) { return tier == 0 ? 7 : 6 + tier; }
+  static Count bytes_for(int tier) {
+    return Table::bytes_for(ra_bits(tier)) + Table::bytes_for(rap_bits(tier));
   }
-  bool has(int tier) const { return (tiers >> tier & 1) != 0; }
+  /// Counting leaves its tables half as full.
+  static Index threads_for(int tier) { return 32 << std::clamp(tier - (with_sums ? 0 : 1), 0, 5); }
+
+  /// The lowest that holds so many columns, or else the last.
+  TENON_KERNEL static std::uint8_t tier_for(Count in_ra, Count in_rap) {
+    std::uint8_t tier = 0;
+    while (tier < tier_count - 1 &&
+           (Table::capacity_for(ra_bits(tier)) < in_ra || Table::capacity_for(rap_bits(tier)) < in_rap))
+      ++tier;
+    return tier;
+  }
+
+  Table ra, rap;
+
+  TENON_KERNEL Tables(std::byte *memory, int tier)
+      : ra(memory, ra_bits(tier)), rap(memory + Table::bytes_for(ra_bits(tier)), rap_bits(tier)) {}
 };
 
-/// The factors, and the lanes that share one of their rows.
+/// to += factor(i) · m(source(i), :) for each i < count, with 2^lane_bits lanes to a row.
+template <bool with_sums, class Value, class Source, class Factor>
+TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m, int lane_bits,
+                           Index count, Source source, Factor factor) {
+  constexpr int batch = team_size > 1 ? 4 : 1;  // its loads are in flight together
+  const Index lanes = 1 << lane_bits;
+  group.for_each(count << lane_bits, [&](Index worker) {
+    if (to.overflows()) return;
+    const Index row = source(worker >> lane_bits), begin = m.row_start[row],
+                length = m.row_start[row + 1] - begin;
+    const double scale = with_sums ? factor(worker >> lane_bits) : 0;
+    for (Index first = worker & (lanes - 1); first < length; first += batch * lanes) {
+      Index columns[batch];
+      Value values[batch];
+      TENON_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const Index k = first + j * lanes;
+        columns[j] = k < length ? m.columns[begin + k] : -1;
+        values[j] = with_sums && k < length ? m.values[begin + k] : 0;
+      }
+      TENON_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        if (columns[j] >= 0) to.add(columns[j], static_cast<std::int64_t>(scale * values[j]));
+      }
+    }
+  });
+}
+
 struct Work : Triple {
   int a_lane_bits, p_lane_bits;
 
   explicit Work(const Triple &factors)
       : Triple(factors), a_lane_bits(lane_bits_of(a)), p_lane_bits(lane_bits_of(p)) {}
 
-  /// to += factor(i) · m(source(i), :) for each i < count.
-  template <bool with_values, class Value, class Source, class Factor>
-  TENON_KERNEL static void add_rows(Group group, const ColumnSums &to, const Csr<Value> &m, int lane_bits,
-                                    Index count, Source source, Factor factor) {
-    const Index lanes = 1 << lane_bits;
-    group.for_each(Count{count} << lane_bits, [&](Index worker) {
-      if (!with_values && to.overflows()) return;
-      const Index row = source(worker >> lane_bits), end = m.row_start[row + 1];
-      const double scale = with_values ? factor(worker >> lane_bits) : 0;
-      for (Count k = Count{m.row_start[row]} + (worker & (lanes - 1)); k < end; k += lanes)
-        to.add<with_values>(m.columns[k], with_values ? static_cast<std::int64_t>(scale * m.values[k]) : 0);
-    });
-  }
-
   /// Returns the unit of the sums in `rap`: a power of two that leaves each under 2^62.
-  template <bool with_values>
-  TENON_KERNEL double sum_row(Group group, Index row, const ColumnSums &ra, const ColumnSums &rap) const {
+  template <bool with_sums>
+  TENON_KERNEL double sum_row(Group group, Index row, const Tables<with_sums> &tables) const {
     constexpr double least_bound = 0x1p-900;
-    const double first = with_values ? 0x1p+60 * normalising_scale(larger(ra_bounds[row], least_bound)) : 1;
-    const double second = with_values ? normalising_scale(*p_bound) : 1;
-    const Index begin = r.row_start[row];
-    add_rows<with_values>(
-        group, ra, a, a_lane_bits, r.row_start[row + 1] - begin,
-        [&](Index i) { return r.columns[begin + i]; }, [&](Index i) { return first * r.values[begin + i]; });
-    add_rows<with_values>(
-        group, rap, p, p_lane_bits, ra.overflows() ? 0 : ra.size(), [&](Index i) { return ra.column(i); },
+    const double first = with_sums ? 0x1p+60 * normalising_scale(larger(ra_bounds[row], least_bound)) : 1;
+    const double second = with_sums ? normalising_scale(*p_bound) : 1;
+    const Index begin = r.row_start[row], length = r.row_start[row + 1] - begin;
+    const ColumnSums<with_sums> &ra = tables.ra;
+    ra.clear(group);
+    tables.rap.clear(group);
+    add_rows(
+        group, ra, a, a_lane_bits, length, [&](Index i) { return r.columns[begin + i]; },
+        [&](Index i) { return first * r.values[begin + i]; });
+    ra.list(group);
+    add_rows(
+        group, tables.rap, p, p_lane_bits, ra.overflows() ? 0 : ra.size(),
+        [&](Index i) { return ra.column(i); },
         [&](Index i) { return second * static_cast<double>(ra.sum(i)); });
-    return 1 / first / second;
+    return 1 / (first * second);
   }
 };
 
-/// body(group, row, ra, rap) with empty tables, for each wanted row.
-template <class Wanted, class Body>
-void for_each_row(Backend &backend, const Scratch &scratch, int tier, Wanted wanted, Body body) {
-  const auto of_range = [=] TENON_KERNEL(Group group, Index begin, Index end, std::byte * memory) {
-    while (begin < end && !wanted(begin)) ++begin;
-    if (begin == end) return;
-    const ColumnSums ra(group, memory, first_bits + tier),
-        rap(group, memory + ColumnSums::bytes_for(first_bits + tier), first_bits + tier - 1);
-    for (Index row = begin; row < end; ++row) {
-      if (!wanted(row)) continue;
-      body(group, row, ra, rap);
-      ra.clear(group);
-      rap.clear(group);
-    }
-  };
-  scratch.run(backend, 32 << std::min(tier, 3), of_range);
+/// body(group, row, tables) for the rows of the pass; with `lengths`, only for those that are uncounted.
+template <bool with_sums, class Body>
+void for_each_row(Backend &backend, const Galerkin::Pass &pass, const std::uint8_t *tiers,
+                  const Index *lengths, Body body) {
+  const auto of_range = [=, lowest = pass.lowest, highest = pass.highest]
+      TENON_KERNEL(Group group, Index begin, Index end, std::byte * memory) {
+        const Tables<with_sums> tables(memory, highest);
+        for (Index row = begin; row < end; ++row) {
+          if (tiers[row] >= lowest && tiers[row] <= highest && (!lengths || lengths[row] == uncounted))
+            body(group, row, tables);
+        }
+      };
+  pass.scratch.run(backend, Tables<with_sums>::threads_for(pass.highest), of_range);
 }
 
-/// A row of RA is seldom less than twice as long as its row of R.
-void guess_tiers(Backend &backend, const Csr<float> &r, std::uint8_t *tiers, Index *lengths) {
-  backend.for_each(r.rows, [=] TENON_KERNEL(Index row) {
-    const Index length = r.row_start[row + 1] - r.row_start[row];
-    std::uint8_t tier = 0;
-    while (tier < tier_count - 1 && ColumnSums::capacity_for(first_bits + tier) / 2 < length) ++tier;
-    tiers[row] = tier;
-    lengths[row] = uncounted;
-  });
-}
+struct Census {
+  Index rows[tier_count + 1]{};  // of each tier, and beyond the last
+  Count entries = 0;             // of the rows that have been counted
 
-/// A row that overflows its tables moves up a tier.
-void count_rows(Backend &backend, const Work &work, int tier, std::uint8_t *tiers, Index *lengths) {
-  for_each_row(
-      backend, scratch_for(backend, work.r.rows, tier), tier,
-      [=] TENON_KERNEL(Index row) -> bool { return tiers[row] == tier && lengths[row] == uncounted; },
-      [=] TENON_KERNEL(Group group, Index row, const ColumnSums &ra, const ColumnSums &rap) {
-        work.sum_row<false>(group, row, ra, rap);
-        group.for_each(1, [&](Index) {
-          if (ra.overflows() || rap.overflows()) {
-            ++tiers[row];
-          } else {
-            lengths[row] = rap.size();
-          }
-        });
-      });
-}
+  TENON_ANYWHERE Census operator+(Census other) const {
+    for (int tier = 0; tier <= tier_count; ++tier) other.rows[tier] += rows[tier];
+    other.entries += entries;
+    return other;
+  }
+};
 
-/// Of the tiers of the uncounted rows, or with `of_all`, of every row.
+/// Of the tiers of the rows that are counted, or of the others.
 Census take_census(Backend &backend, Index rows, const std::uint8_t *tiers, const Index *lengths,
-                   bool of_all) {
+                   bool counted) {
   return backend.total<Census>(rows, [=] TENON_KERNEL(Index row) -> Census {
     const bool is_counted = lengths[row] != uncounted;
-    return {is_counted && !of_all ? 0 : Count{1} << tiers[row], is_counted ? lengths[row] : 0};
+    Census own{.entries = is_counted ? lengths[row] : 0};
+    for (int tier = 0; tier <= tier_count; ++tier)
+      own.rows[tier] = is_counted == counted && tier == tiers[row] ? 1 : 0;
+    return own;
   });
+}
+
+/// On a GPU a tier goes along with the pass above it, unless it has more rows than that, and enough to be
+/// worth a launch.
+template <bool with_sums>
+std::vector<Galerkin::Pass> plan_passes(Backend &backend, Index rows, const Census &census) {
+  constexpr Index few_rows = 512;
+  std::vector<Galerkin::Pass> passes;
+  Index in_last = 0;
+  for (int tier = tier_count - 1; tier >= 0; --tier) {
+    if (census.rows[tier] == 0) continue;
+    if (team_size == 1 || passes.empty() || census.rows[tier] > std::max(in_last, few_rows)) {
+      passes.push_back({tier, tier, {backend, rows, Tables<with_sums>::bytes_for(tier)}});
+      in_last = 0;
+    }
+    passes.back().lowest = tier;
+    in_last += census.rows[tier];
+  }
+  return passes;
+}
+
+/// A row gets the tier that its sums will need. If it overflows, it gets the next for another try.
+void count_rows(Backend &backend, const Work &work, const Galerkin::Pass &pass, std::uint8_t *tiers,
+                Index *lengths) {
+  for_each_row<false>(
+      backend, pass, tiers, lengths,
+      [=, next = pass.highest + 1] TENON_KERNEL(Group group, Index row, const Tables<false> &tables) {
+        work.sum_row(group, row, tables);
+        tables.rap.list(group);
+        group.for_each(1, [&](Index) {
+          const bool fits = !tables.ra.overflows() && !tables.rap.overflows();
+          tiers[row] = fits ? Tables<true>::tier_for(tables.ra.size(), tables.rap.size()) : next;
+          if (fits) lengths[row] = tables.rap.size();
+        });
+      });
 }
 
 }  // namespace
 
 std::optional<Galerkin> Galerkin::analyse(Backend &backend, const Triple &factors, Count most) {
+  constexpr Count ample_growth = 6;  // from a row of R to its row of RA
   const Index rows = factors.r.rows;
   Galerkin made;
   made.product_ = {backend, rows, factors.p.cols};
   made.tier_of_row_ = {backend, rows};
   std::uint8_t *const tiers = made.tier_of_row_.data();
   Index *const lengths = made.product_.row_start.data();
-  guess_tiers(backend, factors.r, tiers, lengths);
-  for (int tier = 0;; ++tier) {
+  backend.for_each(rows, [=, start = factors.r.row_start] TENON_KERNEL(Index row) {
+    tiers[row] = Tables<false>::tier_for(ample_growth * (start[row + 1] - start[row]), 0);
+    lengths[row] = uncounted;
+  });
+  for (;;) {
     const Census left = take_census(backend, rows, tiers, lengths, false);
-    if (left.has(tier_count) || left.entries > most) return std::nullopt;
-    if (left.tiers == 0) break;
-    while (!left.has(tier)) ++tier;
-    count_rows(backend, Work(factors), tier, tiers, lengths);
+    if (left.rows[tier_count] > 0 || left.entries > most) return std::nullopt;
+    const std::vector<Pass> passes = plan_passes<false>(backend, rows, left);
+    if (passes.empty()) break;
+    for (const Pass &pass : passes) count_rows(backend, Work(factors), pass, tiers, lengths);
   }
-  const Census all = take_census(backend, rows, tiers, lengths, true);
+  made.passes_ = plan_passes<true>(backend, rows, take_census(backend, rows, tiers, lengths, true));
   if (!made.product_.make_room(backend)) return std::nullopt;
-  for (int tier = 0; tier < tier_count; ++tier) {
-    if (all.has(tier)) made.tiers_.push_back({tier, scratch_for(backend, rows, tier)});
-  }
   return made;
 }
 
@@ -150,14 +199,17 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
   Index *const columns = product_.columns.data();
   double *const values = product_.values.data();
   const auto of_row = [=, work = Work(factors), has_columns = has_columns_]
-      TENON_KERNEL(Group group, Index row, const ColumnSums &ra, const ColumnSums &rap) {
-        const double unit = work.sum_row<true>(group, row, ra, rap);
-        const Index first = row_start[row], length = rap.size();
-        group.for_each(length, [&](Index i) {
-          if (has_columns) {
+      TENON_KERNEL(Group group, Index row, const Tables<true> &tables) {
+        const Index first = row_start[row], length = row_start[row + 1] - first;
+        const double unit = work.sum_row(group, row, tables);
+        const ColumnSums<true> &rap = tables.rap;
+        if (has_columns) {
+          return group.for_each(length, [&](Index i) {
             values[first + i] = unit * static_cast<double>(rap.sum_in(columns[first + i]));
-            return;
-          }
+          });
+        }
+        rap.list(group);
+        group.for_each(length, [&](Index i) {
           const Index column = rap.column(i);
           Index place = first;
           for (Index other = 0; other < length; ++other) place += rap.column(other) < column ? 1 : 0;
@@ -165,11 +217,7 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
           values[place] = unit * static_cast<double>(rap.sum(i));
         });
       };
-  for (const Tier &tier : tiers_) {
-    const auto is_in_tier = [tiers = tier_of_row_.data(), number = tier.number]
-        TENON_KERNEL(Index row) -> bool { return tiers[row] == number; };
-    for_each_row(backend, tier.scratch, tier.number, is_in_tier, of_row);
-  }
+  for (const Pass &pass : passes_) for_each_row<true>(backend, pass, tier_of_row_.data(), nullptr, of_row);
   has_columns_ = true;
 }
 

@@ -28,16 +28,16 @@ class Galerkin {
   void multiply(Backend &backend, const Triple &factors);
   const Matrix<double> &product() const { return product_; }
 
- private:
-  /// The rows whose tables have one size.
-  struct Tier {
-    int number;
+  /// The rows whose tables are from tier `lowest` to tier `highest` all get those of the highest.
+  struct Pass {
+    int lowest, highest;
     Scratch scratch;
   };
 
+ private:
   Matrix<double> product_;
   Buffer<std::uint8_t> tier_of_row_;
-  std::vector<Tier> tiers_;
+  std::vector<Pass> passes_;
   bool has_columns_ = false;
 };
 

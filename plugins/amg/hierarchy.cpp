@@ -26,8 +26,7 @@ void pass_values_down(Backend &backend, Level &fine, Level &coarse) {
   fine.transfer->update(backend, fine.a, fine.weights, coarse.weights.masses());
   fine.galerkin->multiply(backend, fine.transfer->around(fine.a));
   if (fine.coarse_nodes->motions().block == 1)
-    add_upwind_diffusion(backend, fine.galerkin->product(), coarse.weights.masses(),
-                         const_cast<double *>(coarse.weights.norms()));
+    add_upwind_diffusion(backend, fine.galerkin->product(), coarse.weights.masses(), coarse.weights.spare());
   coarse.weights.update(backend, coarse.a);
 }
 

@@ -7,11 +7,6 @@ namespace tenon::amg {
 
 using namespace kit;
 
-inline double knob(const char *name, double usual) {
-  const char *v = getenv(name);
-  return v ? atof(v) : usual;
-}  // KNOB
-
 /// Turns lengths into the starts of their segments, in place; the last element is spare and becomes their
 /// total. Returns that, and does nothing more if it is beyond an Index.
 Count sum_into_starts(Backend &backend, Buffer<Index> &lengths);

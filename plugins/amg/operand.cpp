@@ -13,7 +13,7 @@ namespace {
 /// In CSR a lane has about one batch of loads, however many rows there are.
 Plan plan_in_csr(Index rows, Index entries, const LengthCensus &census) {
   Plan plan = plan_for(Choice::csr, rows, census);
-  const Count batch = static_cast<Count>(knob("BATCH", 8));
+  constexpr Count batch = 8;
   while (plan.lane_bits < team_bits && (batch * rows << plan.lane_bits) < entries) ++plan.lane_bits;
   plan.long_row = std::max(plan.long_row, 64 << plan.lane_bits);
   return plan;
@@ -38,7 +38,7 @@ Operand<Real>::Operand(Backend &backend, const Csr<Value> &matrix, bool sliced, 
   layout_.csr = {matrix.rows, matrix.cols, matrix.entries, matrix.row_start, matrix.columns};
   layout_.long_row = plan.long_row;
   layout_.lane_bits = plan.lane_bits;
-  layout_.scattered = knob("SCAT", 1) != 0;
+  layout_.scattered = true;
   if (plan.slices) storage_->slices.build(backend, layout_, plan.diagonal_fill);
   if (census.other_entries > 0 || census.longest.index >= plan.long_row)
     storage_->chunks.build(backend, layout_, plan);

@@ -8,60 +8,46 @@ namespace {
 /// The route of an entry of A is the place of its column's aggregate in that row of P, or one of these.
 constexpr std::uint8_t to_diagonal = 254, dropped = 255;
 
+/// Where a link leads, unless that is an aggregate. An unknown outside all of them holds still, as at a
+/// boundary.
+constexpr Index weak = -2;
+
 /// The aggregates that a row of P reaches, rising. Links to any more are weak.
 class Reach {
  public:
+  TENON_KERNEL Reach(const Csr<double> &a, Index row, Index own, const Index *targets) {
+    if (own == no_aggregate) return;
+    add(own);
+    for (Index k = a.row_start[row], end = a.row_start[row + 1]; k < end; ++k) {
+      if (const Index target = targets[k]; target >= 0 && target != own) add(target);
+    }
+  }
+
   TENON_KERNEL Index size() const { return size_; }
   TENON_KERNEL Index operator[](Index place) const { return aggregates_[place]; }
 
-  TENON_KERNEL std::uint8_t route_to(Index aggregate) const {
-    for (Index place = 0; place < size_; ++place) {
-      if (aggregates_[place] == aggregate) return static_cast<std::uint8_t>(place);
-    }
-    return to_diagonal;
-  }
+ private:
+  static constexpr Index most = 32;
 
   TENON_KERNEL void add(Index aggregate) {
-    if (size_ == most || route_to(aggregate) != to_diagonal) return;
-    Index place = size_++;
-    for (; place > 0 && aggregates_[place - 1] > aggregate; --place)
-      aggregates_[place] = aggregates_[place - 1];
+    Index place = size_;
+    while (place > 0 && aggregates_[place - 1] > aggregate) --place;
+    if (size_ == most || (place > 0 && aggregates_[place - 1] == aggregate)) return;
+    for (Index moved = size_++; moved > place; --moved) aggregates_[moved] = aggregates_[moved - 1];
     aggregates_[place] = aggregate;
   }
 
- private:
-  static constexpr Index most = 32;
   Index size_ = 0, aggregates_[most];
 };
 
-struct Links {
-  Csr<double> a;
+struct Membership {
   Motions motions;
   const RowKind *kinds;
-  const Index *aggregate_of_node;
-  const std::uint8_t *strengths;  // null if every link is strong
-  bool smoothed;
+  const Index *of_node;
 
-  TENON_KERNEL Index aggregate_of(Index row) const {
-    return kinds[row] == RowKind::coupled ? aggregate_of_node[motions.node_of(row)] : no_aggregate;
-  }
-  TENON_KERNEL bool is_strong(Index row, Index k) const {
-    return smoothed && (strengths ? strengths[k] != 0 : a.columns[k] != row);
-  }
-
-  TENON_KERNEL void find_reach(Index row, Reach &reach) const {
-    if (aggregate_of(row) == no_aggregate) return;
-    reach.add(aggregate_of(row));
-    for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
-      const Index theirs = is_strong(row, k) ? aggregate_of(a.columns[k]) : no_aggregate;
-      if (theirs != no_aggregate) reach.add(theirs);
-    }
-  }
-
-  /// An unknown outside all aggregates holds still, as at a boundary.
-  TENON_KERNEL std::uint8_t route_of(Index row, Index k, const Reach &reach) const {
-    const Index theirs = aggregate_of(a.columns[k]);
-    return theirs == no_aggregate ? dropped : is_strong(row, k) ? reach.route_to(theirs) : to_diagonal;
+  TENON_KERNEL Index operator()(Index row) const {
+    if (motions.block == 1) return of_node[row];
+    return kinds[row] == RowKind::coupled ? of_node[row / motions.block] : no_aggregate;
   }
 };
 
@@ -116,30 +102,46 @@ std::optional<Transfer> Transfer::analyse(Backend &backend, const Csr<double> &a
                                           bool smoothed) {
   const Index modes = motions.modes();
   if (Count{a.rows} * modes > max_index) return std::nullopt;
-  const Links links{a,       motions, weights.kinds(), aggregates.of_node.data(), aggregates.strengths.data(),
-                    smoothed};
+  const Membership aggregate_of{motions, weights.kinds(), aggregates.of_node.data()};
+  const Buffer<Index> target_of_link(backend, a.entries);
+  Index *const targets = target_of_link.data();
+  // Between blocks every link counts as strong: moving one to the diagonal would spoil the rotations.
+  for_each_entry(backend, a, [=, strengths = aggregates.strengths.data()] TENON_KERNEL(Index row, Index k) {
+    const Index column = a.columns[k], theirs = aggregate_of(column);
+    const bool is_strong = smoothed && (strengths ? strengths[k] != 0 : column != row);
+    targets[k] = theirs == no_aggregate || is_strong ? theirs : weak;
+  });
+
   Transfer made;
   made.p = {backend, a.rows, aggregates.count * modes};
-  const auto count = [=, lengths = made.p.row_start.data()] TENON_KERNEL(Index row, Index) {
-    Reach reach;
-    links.find_reach(row, reach);
-    lengths[row] = reach.size() * modes;
-  };
-  backend.for_each_tiled(a.rows, {.entries = a.entries}, count);
+  backend.for_each(
+      a.rows,
+      [=, lengths = made.p.row_start.data()]
+      TENON_KERNEL(Index row) { lengths[row] = Reach(a, row, aggregate_of(row), targets).size() * modes; },
+      row_grain_of(a));
   if (!made.p.make_room(backend)) return std::nullopt;
+  const Index *const start = made.p.row_start.data();
+  Index *const columns = made.p.columns.data();
+  backend.for_each(
+      a.rows,
+      [=] TENON_KERNEL(Index row) {
+        const Reach reach(a, row, aggregate_of(row), targets);
+        for (Index place = 0, entry = start[row]; place < reach.size(); ++place) {
+          for (Index mode = 0; mode < modes; ++mode) columns[entry++] = reach[place] * modes + mode;
+        }
+      },
+      row_grain_of(a));
 
   made.routes_ = {backend, a.entries};
-  const auto write = [=, start = made.p.row_start.data(), columns = made.p.columns.data(),
-                      routes = made.routes_.data()] TENON_KERNEL(Index row, Index) {
-    Reach reach;
-    links.find_reach(row, reach);
-    if (reach.size() == 0) return;
-    for (Index place = 0, entry = start[row]; place < reach.size(); ++place) {
-      for (Index mode = 0; mode < modes; ++mode) columns[entry++] = reach[place] * modes + mode;
+  for_each_entry(backend, a, [=, routes = made.routes_.data()] TENON_KERNEL(Index row, Index k) {
+    const Index target = targets[k];
+    std::uint8_t route = target == no_aggregate ? dropped : to_diagonal;
+    for (Index entry = start[row], place = 0; target >= 0 && entry < start[row + 1];
+         entry += modes, ++place) {
+      if (columns[entry] == target * modes) route = static_cast<std::uint8_t>(place);
     }
-    for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) routes[k] = links.route_of(row, k, reach);
-  };
-  backend.for_each_tiled(a.rows, {.entries = a.entries}, write);
+    routes[k] = route;
+  });
 
   made.r = transposed_pattern(backend, made.p.view());
   made.motions_ = motions;
@@ -153,7 +155,7 @@ std::optional<Transfer> Transfer::analyse(Backend &backend, const Csr<double> &a
 
 void Transfer::update(Backend &backend, const Csr<double> &a, const Weights &weights, double *coarse_masses) {
   const Index modes = motions_.modes();
-  const double damping = !smoothed_ ? 0 : knob(modes > 1 ? "WB" : "W", 1.6);
+  const double damping = smoothed_ ? 1.6 : 0;  // 4/3 over the largest eigenvalue, which is a little under 1
   const Smoothing smoothing{a,      p.view(),       motions_, weights.kinds(), weights.norms(), aggregate_of_,
                             roots_, routes_.data(), damping};
   backend.reduce<Largest<double>>(

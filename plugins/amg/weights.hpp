@@ -38,6 +38,8 @@ class Weights {
   /// Their magnitudes are at least the plain ℓ1 norms.
   const double *bounds() const { return bounds_.size() > 0 ? bounds_.data() : norms_.data(); }
   double *masses() const { return masses_.size() > 0 ? masses_.data() : norms_.data(); }
+  /// A place for each row, until the next update.
+  double *spare() { return norms_.data(); }
   /// Of the diagonal's magnitudes; only if balanced.
   const double *roots() const { return roots_.data(); }
   const RowKind *kinds() const { return kinds_.data(); }

@@ -4,6 +4,9 @@
 //   for_each_entry(backend, a, body)                  body(row, entry)
 #pragma once
 
+#include <algorithm>
+#include <type_traits>
+
 #include "kit/backend.hpp"
 
 namespace tenon::kit {
@@ -30,8 +33,10 @@ Count row_grain_of(const Csr<Scalar> &a) {
 
 template <class Sum, class Scalar, class Wanted, class Term, class Finish>
 void sum_rows(Backend &backend, const Csr<Scalar> &a, Wanted wanted, Term term, Finish finish) {
-  const int bits = lane_bits_of(a), lanes = 1 << bits;
-  const auto of_worker = [=, rows = a.rows, row_start = a.row_start] TENON_KERNEL(Index worker, Index) {
+  // A pass that skips rows is mostly spent on asking which.
+  const int bits = std::max(0, lane_bits_of(a) - (std::is_same_v<Wanted, EveryRow> ? 0 : 1)),
+            lanes = 1 << bits;
+  const auto of_worker = [=, rows = a.rows, row_start = a.row_start] TENON_KERNEL(Index worker) {
     const Index row = worker >> bits, first = worker & (lanes - 1);
     const bool takes_part = row < rows && wanted(row);
     const Index begin = takes_part ? row_start[row] : 0, end = takes_part ? row_start[row + 1] : 0;
@@ -51,7 +56,7 @@ void sum_rows(Backend &backend, const Csr<Scalar> &a, Wanted wanted, Term term, 
     }
     if (takes_part && first == 0) finish(row, sum);
   };
-  backend.for_each_tiled(whole_teams(Count{a.rows} << bits), {}, of_worker);
+  backend.for_each(whole_teams(Count{a.rows} << bits), of_worker);
 }
 
 #else

@@ -35,7 +35,7 @@ __device__ inline void accumulate(std::int64_t &sum, std::int64_t term) {
 }
 
 template <bool in_shared, class Body>
-__global__ void __launch_bounds__(block_size, 4)
+__global__ void __launch_bounds__(detail::widest_block)
     scratch_kernel(const int *stop_flag, Count count, std::byte *memory, Count bytes,
                    const __grid_constant__ Body body) {
   extern __shared__ std::int64_t shared_scratch[];
@@ -45,7 +45,17 @@ __global__ void __launch_bounds__(block_size, 4)
        in_shared ? reinterpret_cast<std::byte *>(shared_scratch) : memory + bytes * blockIdx.x);
 }
 
+/// The most that a block may have.
+inline int shared_memory_bytes() {
+  int gpu = 0, bytes = 0;
+  check(cudaGetDevice(&gpu), "find the current GPU");
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu), "describe the GPU");
+  return bytes;
+}
+
 #else
+
+constexpr int shared_memory_bytes() { return 0; }
 
 inline Index current(const Index &place) { return place; }
 inline Index claim(Index &place, Index expected, Index value) {
@@ -60,24 +70,29 @@ class Scratch {
  public:
   /// For `count` indices, and `bytes` for each group: a multiple of 8.
   Scratch(Backend &backend, Count count, Count bytes) : count_(count), bytes_(bytes) {
-    constexpr bool on_gpu = team_size > 1;
-    constexpr Count most_shared = 48 << 10, most_in_all = 64 << 20, enough_blocks = 4096, range = 8;
-    if (on_gpu && bytes <= most_shared) {
+    constexpr Count most_in_all = 64 << 20, enough_blocks = 16384, range = 4;
+    if (bytes <= shared_memory_bytes()) {
       groups_ = std::min(count, std::max(enough_blocks, count / range));
     } else {
-      groups_ = std::min(
-          {on_gpu ? count : divide_up(count, 32), Count{on_gpu ? 512 : 64}, 1 + most_in_all / bytes});
+      const Count useful =
+          team_size > 1 ? std::min<Count>(count, 256) : std::min<Count>(divide_up(count, 32), 64);
+      groups_ = std::min(useful, 1 + most_in_all / bytes);
       memory_ = {backend, groups_ * bytes};
     }
   }
 
   template <class Body>
-  void run(Backend &backend, [[maybe_unused]] Index threads, const Body &body) const {
+  void run(Backend &backend, Index threads, const Body &body) const {
 #ifdef __CUDACC__
-    const bool in_shared = memory_.size() == 0;
-    backend.launch_with_shared(in_shared ? static_cast<unsigned>(bytes_) : 0,
-                               in_shared ? scratch_kernel<true, Body> : scratch_kernel<false, Body>, groups_,
-                               threads, count_, memory_.data(), bytes_, body);
+    constexpr Count without_asking = 48 << 10;
+    const Count shared = memory_.size() == 0 ? bytes_ : 0;
+    const auto kernel = shared > 0 ? scratch_kernel<true, Body> : scratch_kernel<false, Body>;
+    if (shared > without_asking) {
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_memory_bytes()),
+            "give a kernel its shared memory");
+    }
+    backend.launch_with_shared(static_cast<unsigned>(shared), kernel, groups_, threads, count_,
+                               memory_.data(), bytes_, body);
 #else
     Group::for_each_slot(backend, groups_, threads, [&](Group group, Index slot) {
       body(group, static_cast<Index>(count_ * slot / groups_),

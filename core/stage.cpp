@@ -5,6 +5,20 @@
 #include "core/messages.hpp"
 
 namespace tenon::core {
+namespace {
+
+Upkeep::Ending ending_of(const Outcome &outcome) {
+  switch (outcome.status) {
+    case TENON_OK:  // a rule without a test on the residual may pass an x that is worse than the guess
+      return outcome.last.residual.two > outcome.first_residual.two ? Upkeep::Ending::worsened
+                                                                    : Upkeep::Ending::solved;
+    case TENON_ACCURACY_LIMIT: return Upkeep::Ending::solved;
+    case TENON_NOT_CONVERGED: return Upkeep::Ending::capped;
+    default: return Upkeep::Ending::failed;
+  }
+}
+
+}  // namespace
 
 Stage::Stage(Matrix &matrix, const SolverSpec &spec, Given given, Ledger &ledger)
     : matrix_(matrix),
@@ -78,20 +92,14 @@ Instance &Stage::method() {
 
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
   Outcome outcome = attempt(spec, b, guess);
-  const bool failed = outcome.status != TENON_OK && outcome.status != TENON_ACCURACY_LIMIT;
-  // A rule without a test on the residual could pass an x that a kept preconditioner has made worse.
-  const bool worsened = outcome.status == TENON_OK && outcome.last.residual.two > outcome.first_residual.two;
-  const bool was_kept = wear_.age() > 0, was_refreshed = structure_wear_.age() > 0;
-  if (!spec.ignores_preconditioner() && (was_kept ? failed || worsened : was_refreshed && failed)) {
+  if (!spec.ignores_preconditioner() && upkeep_.merits_retry(ending_of(outcome))) {
     log(TENON_LOG_INFO, spec.name, ": renewing a stale preconditioner, after ", outcome.iterations,
         " iterations");
     ++ledger_.stale_retries;
     rebuild_preconditioner();
     outcome = attempt(spec, b, guess);
   }
-  wear_.note_solve(outcome.iterations);
-  // Only a solve on fresh numbers shows what the structure is worth.
-  if (wear_.age() == 0) structure_wear_.note_solve(outcome.iterations);
+  upkeep_.note_solve(ending_of(outcome), outcome.iterations);
   return outcome;
 }
 
@@ -102,7 +110,7 @@ Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Array &gues
     Instance &solver = method();
     if (!spec.ignores_preconditioner()) set_up_preconditioner(spec.reuse);
     Ledger::Counts uncounted;
-    set_up(solver, wear_.age() > 0 ? uncounted : ledger_.method);
+    set_up(solver, upkeep_.age() > 0 ? uncounted : ledger_.method);
   } catch (const Error &error) {
     if (error.status() < 0) throw;
     return std::move(solving).keep_start(error.status(), error.what());
@@ -149,7 +157,7 @@ void Stage::add_to(Report &report) const {
     preconditioner_->add_to(report);
     flags &= preconditioner_->flags();
   }
-  report.set("preconditioner_age", wear_.age());
+  report.set("preconditioner_age", upkeep_.age());
   for (const auto &product : products_) {
     if (!product) continue;
     product->add_to(report);

@@ -108,8 +108,7 @@ class Stage final : public Surroundings {
   std::set<tenon_operation> kept_ready_;
   std::array<std::unique_ptr<Instance>, 3> products_;  // by tenon_operation
   std::unique_ptr<Instance> preconditioner_, method_;
-  Wear wear_, structure_wear_;  // since the preconditioner's last refresh, and since its last rebuild
-  bool has_structure_ = false;  // that a set-up has chosen by the values
+  Upkeep upkeep_;
 };
 
 }  // namespace tenon::core

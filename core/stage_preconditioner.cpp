@@ -45,8 +45,7 @@ void Stage::expire_preconditioner() {
 void Stage::rebuild_preconditioner() {
   expire_preconditioner();
   if (preconditioner_ && preconditioner_->forget()) ++ledger_.rebuilds;
-  structure_wear_ = {};
-  has_structure_ = false;
+  upkeep_ = {};
 }
 
 void Stage::set_up_preconditioner(const Reuse &reuse) {
@@ -55,15 +54,14 @@ void Stage::set_up_preconditioner(const Reuse &reuse) {
     expire_preconditioner();
   }
   if (!preconditioner_) return;
-  if (wear_.is_overdue(reuse.refresh)) expire_preconditioner();
+  if (upkeep_.is_overdue(reuse)) expire_preconditioner();
   if (preconditioner_->needs_setup()) {
-    if (wear_.may_keep(reuse.refresh) && preconditioner_->keep()) return wear_.keep();
-    wear_ = {};
-    if (has_structure_)
-      structure_wear_.is_worn(reuse.rebuild) ? rebuild_preconditioner() : structure_wear_.keep();
-    has_structure_ = preconditioner_->keeps_choices();
+    if (upkeep_.may_keep(reuse) && preconditioner_->keep()) return upkeep_.note_kept();
+    if (upkeep_.needs_rebuild(reuse)) rebuild_preconditioner();
+    upkeep_.note_refresh();
   }
   set_up(*preconditioner_, ledger_.preconditioner);
+  if (preconditioner_->keeps_choices()) upkeep_.note_structure();
 }
 
 void Stage::precondition(const SolverSpec &spec, const Array &r, const Array &z) {

@@ -225,7 +225,8 @@ typedef struct tenon_host {
   int (*coordinates)(tenon_context *context, const tenon_coordinates **coordinates);
 
   /* For a `setup` after which `apply` enqueues other work than before. It changes the revision of the
-   * component and of all that use it, which must then make their graphs again. */
+   * component and of all that use it. Whoever keeps a graph of other components' work must look at its own
+   * revision before each launch, and make the graph again if that has changed. */
   void (*revise)(tenon_context *context);
   int64_t (*revision)(tenon_context *context);
 } tenon_host;
@@ -302,7 +303,8 @@ typedef struct tenon_component {
    * solves the systems in turn. */
   int (*solve_batch)(void *state, const tenon_batch *batch);
   /* Optional, for a preconditioner whose first `setup` makes choices by the values, which later ones keep.
-   * The next `setup` is to choose afresh. The reuse policy decides when. */
+   * The next `setup` is to choose afresh. The reuse policy decides when, whether or not a `setup` has
+   * succeeded. It may free memory: no `apply` comes before the next `setup` that succeeds. */
   void (*forget)(void *state);
 } tenon_component;
 

@@ -34,9 +34,10 @@ Timing described(double milliseconds, const System &tenon) {
   return timing;
 }
 
-Timing tenons_step(const Csr &a, const Rig &rig, bool symmetric, Steps &steps) {
+Timing tenons_step(const Subject &a, const Rig &rig, bool symmetric, Steps &steps) {
   const System tenon = rig.system(preset_for(symmetric));
   tenon.set_pattern(a);
+  if (a.coordinates.rows > 0) tenon.set_coordinates(a.coordinates);
   const auto step = [&] {
     check(tenon_set_values(tenon.get(), steps.next_values()));
     Workbench::expect_solved(tenon_solve(tenon.get(), steps.b.data(), steps.x.data()));
@@ -60,6 +61,7 @@ Timing time_amg_first(const Subject &a, const Rig &rig) {
   const bool symmetric = is_symmetric(a);
   const auto sample = [&] {
     const System fresh = bench.fresh_system(preset_for(symmetric));
+    if (a.coordinates.rows > 0) fresh.set_coordinates(a.coordinates);
     return described(milliseconds_of([&] { bench.solve(fresh); }), fresh);
   };
   Timing timing = median_of(sample, &Timing::tenon_ms);

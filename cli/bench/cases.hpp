@@ -18,9 +18,10 @@ struct Timing {
   bool is_recorded = false;  // the baseline, which then was not timed in this run
 };
 
-/// A matrix, with the imaginary parts of its values if it has any.
+/// A matrix, with the imaginary parts of its values and the coordinates of its nodes, if it has any.
 struct Subject : Csr {
   std::vector<double> imaginary{};
+  Dense coordinates{};
 };
 
 // Each throws on a wrong result.

@@ -86,7 +86,10 @@ bool Instance::keeps_choices() const {
 }
 
 bool Instance::forget() {
-  if (component_.table.forget) component_.table.forget(state_);
+  if (component_.table.forget) {
+    const NoCaptures may_wait_for_gpu;
+    component_.table.forget(state_);
+  }
   for (const auto &nested : nested_) nested->forget();
   return keeps_choices();
 }

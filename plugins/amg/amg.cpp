@@ -24,6 +24,18 @@ std::vector<double> sweep_weights(const Host &host, Count count) {
   return omegas;
 }
 
+std::optional<bool> nodes_turn(const Host &host) {
+  if (host.option_is("node_rotations", "auto")) return std::nullopt;
+  return host.option_is("node_rotations", "true");
+}
+
+bool wants_single(Backend &backend, const Hierarchy &hierarchy) {
+  if (!backend.option_is("precision", "auto")) return backend.option_is("precision", "single");
+  // A system that is inverted whole is solved in one step, if nothing is rounded.
+  const bool is_inverted = hierarchy.descents().empty() && hierarchy.inverse_elements() != nullptr;
+  return !is_inverted && hierarchy.suits_single(backend);
+}
+
 void report(const Host &host, const Hierarchy &hierarchy) {
   constexpr std::array ends{"the last level is small, and is inverted",
                             "the last level is diagonally dominant, and is only smoothed",
@@ -64,7 +76,8 @@ class Multigrid {
         given_(Csr<Scalar>::of(matrix)),
         widened_(host, std::is_same_v<Scalar, double> ? 0 : matrix.entries),
         a_(Csr<double>::of(matrix)),
-        nodes_(backend_, matrix.rows, static_cast<Index>(host.int_option("block_size")), host.coordinates()) {
+        nodes_(backend_, matrix.rows, static_cast<Index>(host.int_option("block_size")), host.coordinates(),
+               nodes_turn(host)) {
     if (widened_.size() > 0) a_.values = widened_.data();
     host.report("block_size", Count{nodes_.motions().block});
     host.report("modes", Count{nodes_.motions().modes()});
@@ -74,7 +87,11 @@ class Multigrid {
   void setup() {
     backend_.for_each(widened_.size(), [from = given_.values, to = widened_.data()]
                       TENON_KERNEL(Index k) { to[k] = from[k]; });
-    hierarchy_ ? hierarchy_->refresh(backend_) : build();
+    if (hierarchy_) {
+      hierarchy_->refresh(backend_);
+    } else {
+      build();
+    }
     with_cycle([&](auto &cycle) { cycle.take_values(backend_); });
   }
 
@@ -100,14 +117,12 @@ class Multigrid {
     backend_.table().revise(backend_.context());
     try {
       const Hierarchy &hierarchy = hierarchy_.emplace(backend_, a_, nodes_, coarsening());
-      // A system that is inverted whole is solved in one step, if nothing is rounded.
-      const bool in_single =
-          backend_.option_is("precision", "auto")
-              ? (hierarchy.levels().size() > 1 || !hierarchy.inverse()) && hierarchy.suits_single(backend_)
-              : backend_.option_is("precision", "single");
-      in_single ? void(single_.emplace(backend_, hierarchy, sweeps()))
-                : void(double_.emplace(backend_, hierarchy, sweeps()));
-      backend_.report("precision", in_single ? "single" : "double");
+      if (wants_single(backend_, hierarchy)) {
+        single_.emplace(backend_, hierarchy, sweeps());
+      } else {
+        double_.emplace(backend_, hierarchy, sweeps());
+      }
+      backend_.report("precision", single_ ? "single" : "double");
       report(backend_, hierarchy);
     } catch (const Error &error) {
       forget();
@@ -143,6 +158,8 @@ class Multigrid {
 constexpr std::array options{
     int_option("block_size", "0", 0, 16,
                "The unknowns of a node. 0 takes it from the coordinates, or else is 1."),
+    choice_option("node_rotations", "auto", "auto|false|true",
+                  "Whether a node's last unknowns are rotations. auto: if it has six, or three in a plane."),
     real_option("threshold", "0.25", 0, 1, "A link is strong at this share of its row's strongest."),
     choice_option("smoother", "chebyshev", "chebyshev|l1_jacobi", "How the sweeps are weighted."),
     int_option("sweeps", "1", 1, 8, "On the finest level, before the coarse correction and after it."),

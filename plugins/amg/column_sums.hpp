@@ -43,7 +43,7 @@ class ColumnSums {
     while (!takes(slot, column)) {
       slot = wrapped(slot + 1);
       if (!with_sums && slot == wrapped(home + (1 << (bits_ - 2)))) {
-        claim(*count_, 0, 1 << bits_);
+        claim(*count_, 0, 1 << bits_);  // so long a run means a full table: this count says so
         break;
       }
     }

@@ -1,13 +1,11 @@
 #include "amg/cycle.hpp"
 
-#include <array>
 #include <span>
 #include <utility>
 
 #include "kit/product.hpp"
 
 namespace tenon::amg {
-namespace {
 
 /// The present x of a level: `factor` times a vector, which at first is b itself.
 template <class Real>
@@ -25,7 +23,9 @@ struct Iterate {
   }
 };
 
-/// out = kept·x + ω(b - Ax), over *scale if there is one.
+namespace {
+
+/// out = kept·x + ω(b - Ax), times *inverse_scale if there is one.
 template <class Real, class Out>
 void relax(Backend &backend, const Layout<Real> &a, const Iterate<Real> &at, double kept, double omega,
            Out *out, const double *inverse_scale = nullptr) {
@@ -79,75 +79,78 @@ void scale_in(Backend &backend, Index n, const double *norms, const Scalar *in, 
 }  // namespace
 
 template <class Real>
-Cycle<Real>::Cycle(Backend &backend, const Hierarchy &hierarchy, Sweeps sweeps)
-    : hierarchy_(hierarchy), sweeps_(std::move(sweeps)), scale_(backend, 2) {
+Cycle<Real>::Cycle(Backend &backend, const Hierarchy &hierarchy, const Sweeps &sweeps)
+    : hierarchy_(hierarchy), inverse_(hierarchy.inverse_elements()), scale_(backend, 2) {
   for (const Level &level : hierarchy.levels()) {
     const Index n = level.a.rows;
-    const bool is_finest = stages_.empty();
+    const bool is_finest = rungs_.empty();
     // With one sweep, the finest level's residual and x take turns in one vector, and the result goes out.
-    const bool needs_spare = !is_finest || sweeps_.fine.size() > 1;
-    Stage &stage = stages_.emplace_back(Stage{{backend, n}, {backend, n}, {backend, needs_spare ? n : 0}});
-    if (level.transfer || !hierarchy.inverse()) stage.a.emplace(backend, level.a, is_finest, false);
-    if (!level.transfer) break;
-    stage.p.emplace(backend, level.transfer->p.view(), false, true);
-    stage.r.emplace(backend, level.transfer->r.view(), false, true);
+    const bool needs_spare = !is_finest || sweeps.fine.size() > 1;
+    rungs_.push_back({{backend, n},
+                      {backend, n},
+                      {backend, needs_spare ? n : 0},
+                      is_finest ? sweeps.fine : sweeps.coarse});
+    if (!inverse_ || &level != &hierarchy.levels().back())
+      rungs_.back().smoother.emplace(backend, level.a, is_finest, false);
   }
+  for (const Descent &descent : hierarchy.descents())
+    transfers_.push_back({{backend, descent.transfer.p.view(), false, true},
+                          {backend, descent.transfer.r.view(), false, true}});
 }
 
 template <class Real>
 void Cycle<Real>::take_values(Backend &backend) {
-  for (std::size_t i = 0; i < stages_.size(); ++i) {
-    const Level &level = hierarchy_.levels()[i];
-    Stage &stage = stages_[i];
-    const double *const norms = level.weights.norms();
-    if (stage.a) stage.a->take(backend, Scaled<double>{level.a.values, nullptr, norms, nullptr});
-    if (!level.transfer) break;
-    const Csr<float> p = level.transfer->p.view(), r = level.transfer->r.view();
-    stage.p->take(backend, Scaled<float>{p.values, nullptr, nullptr, nullptr});
-    stage.r->take(backend,
-                  Scaled<float>{r.values, r.columns, hierarchy_.levels()[i + 1].weights.norms(), norms});
+  const std::vector<Level> &levels = hierarchy_.levels();
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    if (auto &smoother = rungs_[i].smoother)
+      smoother->take(backend,
+                     Scaled<double>{levels[i].a.values, nullptr, levels[i].weights.norms(), nullptr});
   }
+  for (std::size_t i = 0; i < transfers_.size(); ++i) {
+    const Csr<float> p = hierarchy_.descents()[i].transfer.p.view(),
+                     r = hierarchy_.descents()[i].transfer.r.view();
+    transfers_[i].p.take(backend, Scaled<float>{p.values, nullptr, nullptr, nullptr});
+    transfers_[i].r.take(backend, Scaled<float>{r.values, r.columns, levels[i + 1].weights.norms(),
+                                                levels[i].weights.norms()});
+  }
+}
+
+/// The cycle from that level down and back, but for the finest level's last sweep.
+template <class Real>
+Iterate<Real> Cycle<Real>::descend(Backend &backend, std::size_t level) const {
+  const Rung &rung = rungs_[level];
+  const std::span<const double> omegas = rung.omegas;
+  Iterate<Real> at{rung.b.data(), rung.x.data(), rung.spare.data(), rung.b.data(), omegas.front()};
+  if (!rung.smoother) {
+    apply_inverse(backend, static_cast<Index>(rung.b.size()), inverse_, at.b, at.next);
+    at.advance();
+    return at;
+  }
+  const Layout<Real> &a = rung.smoother->layout();
+  smooth(backend, a, at, omegas.subspan(1));
+  if (level < transfers_.size()) {
+    relax(backend, a, at, 0, 1, at.next);  // the residual
+    transfer(backend, transfers_[level].r.layout(), at.next, rungs_[level + 1].b.data());
+    const Real *const correction = descend(backend, level + 1).x;
+    transfer(backend, transfers_[level].p.layout(), correction, at.next, at.x, at.factor);
+    at.advance();
+  }
+  smooth(backend, a, at, omegas.first(omegas.size() - (level == 0 ? 1 : 0)));
+  return at;
 }
 
 template <class Real>
 template <class Scalar>
 void Cycle<Real>::apply(Backend &backend, const Scalar *in, Scalar *out) const {
   const Level &finest = hierarchy_.levels().front();
-  const std::size_t last = stages_.size() - 1;
+  const Rung &top = rungs_.front();
   const double *const inverse_scale = scale_.data() + 1;
-  scale_in(backend, finest.a.rows, finest.weights.norms(), in, stages_[0].b.data(), scale_.data());
-  if (!stages_[0].a)
-    return apply_inverse(backend, finest.a.rows, hierarchy_.inverse()->elements(), stages_[0].b.data(), out,
-                         inverse_scale);
-
-  const auto omegas = [&](std::size_t i) {
-    return std::span<const double>(i == 0 ? sweeps_.fine : sweeps_.coarse);
-  };
-  std::array<Iterate<Real>, level_limit> at{};
-  for (std::size_t i = 0; i <= last; ++i) {
-    const Stage &stage = stages_[i];
-    at[i] = {stage.b.data(), stage.x.data(), stage.spare.data(), stage.b.data(), omegas(i).front()};
-    if (!stage.a) break;
-    smooth(backend, stage.a->layout(), at[i], omegas(i).subspan(1));
-    if (!stage.r) break;
-    relax(backend, stage.a->layout(), at[i], 0, 1, at[i].next);
-    transfer(backend, stage.r->layout(), at[i].next, stages_[i + 1].b.data());
+  scale_in(backend, finest.a.rows, finest.weights.norms(), in, top.b.data(), scale_.data());
+  if (top.smoother) {
+    relax(backend, top.smoother->layout(), descend(backend, 0), 1, top.omegas.back(), out, inverse_scale);
+  } else {
+    apply_inverse(backend, finest.a.rows, inverse_, top.b.data(), out, inverse_scale);
   }
-  for (std::size_t i = last + 1; i-- > 0;) {
-    const Stage &stage = stages_[i];
-    if (!stage.a) {
-      apply_inverse(backend, static_cast<Index>(stage.b.size()), hierarchy_.inverse()->elements(), at[i].b,
-                    at[i].next);
-      at[i].advance();
-      continue;
-    }
-    if (stage.p) {
-      transfer(backend, stage.p->layout(), at[i + 1].x, at[i].next, at[i].x, at[i].factor);
-      at[i].advance();
-    }
-    smooth(backend, stage.a->layout(), at[i], omegas(i).first(omegas(i).size() - (i == 0 ? 1 : 0)));
-  }
-  relax(backend, stages_[0].a->layout(), at[0], 1, sweeps_.fine.back(), out, inverse_scale);
 }
 
 template class Cycle<float>;

@@ -2,6 +2,7 @@
 // units of x, whatever the scale of the matrix, and the first sweep from zero costs nothing.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "amg/hierarchy.hpp"
@@ -15,10 +16,13 @@ struct Sweeps {
 };
 
 template <class Real>
+struct Iterate;
+
+template <class Real>
 class Cycle {
  public:
   /// The hierarchy must last as long.
-  Cycle(Backend &backend, const Hierarchy &hierarchy, Sweeps sweeps);
+  Cycle(Backend &backend, const Hierarchy &hierarchy, const Sweeps &sweeps);
 
   /// Once after each refresh of the hierarchy, whose R it may scale in place.
   void take_values(Backend &backend);
@@ -26,16 +30,23 @@ class Cycle {
   template <class Scalar>
   void apply(Backend &backend, const Scalar *in, Scalar *out) const;
 
-  /// A level's vectors and matrices.
-  struct Stage {
+ private:
+  /// Its smoother is missing if it is inverted.
+  struct Rung {
     Buffer<Real> b, x, spare;
-    std::optional<Operand<Real>> a{}, p{}, r{};
+    std::vector<double> omegas;
+    std::optional<Operand<Real>> smoother{};
+  };
+  struct Transfers {
+    Operand<Real> p, r;
   };
 
- private:
+  Iterate<Real> descend(Backend &backend, std::size_t level) const;
+
   const Hierarchy &hierarchy_;
-  Sweeps sweeps_;
-  std::vector<Stage> stages_;
+  const double *inverse_;
+  std::vector<Rung> rungs_;
+  std::vector<Transfers> transfers_;
   Buffer<double> scale_;
 };
 

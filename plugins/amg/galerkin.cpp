@@ -39,17 +39,17 @@ struct Tables {
       : ra(memory, ra_bits(tier)), rap(memory + Table::bytes_for(ra_bits(tier)), rap_bits(tier)) {}
 };
 
-/// to += factor(i) · m(source(i), :) for each i < count, with 2^lane_bits lanes to a row.
+/// to += factor(i) · m(source(i), :) · diag(scales) for each i < count, with 2^lane_bits lanes to a row.
 template <bool with_sums, class Value, class Source, class Factor>
-TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m, int lane_bits,
-                           Index count, Source source, Factor factor) {
+TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m,
+                           const double *scales, int lane_bits, Index count, Source source, Factor factor) {
   constexpr int batch = team_size > 1 ? 4 : 1;  // its loads are in flight together
   const Index lanes = 1 << lane_bits;
   group.for_each(count << lane_bits, [&](Index worker) {
     if (to.overflows()) return;
     const Index row = source(worker >> lane_bits), begin = m.row_start[row],
                 length = m.row_start[row + 1] - begin;
-    const double scale = with_sums ? factor(worker >> lane_bits) : 0;
+    const double multiplier = with_sums ? factor(worker >> lane_bits) : 0;
     for (Index first = worker & (lanes - 1); first < length; first += batch * lanes) {
       Index columns[batch];
       Value values[batch];
@@ -61,7 +61,9 @@ TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const C
       }
       TENON_UNROLL
       for (int j = 0; j < batch; ++j) {
-        if (columns[j] >= 0) to.add(columns[j], static_cast<std::int64_t>(scale * values[j]));
+        if (columns[j] < 0) continue;
+        const double value = with_sums && scales ? values[j] * scales[columns[j]] : values[j];
+        to.add(columns[j], static_cast<std::int64_t>(multiplier * value));
       }
     }
   });
@@ -73,25 +75,29 @@ struct Work : Triple {
   explicit Work(const Triple &factors)
       : Triple(factors), a_lane_bits(lane_bits_of(a)), p_lane_bits(lane_bits_of(p)) {}
 
-  /// Returns the unit of the sums in `rap`: a power of two that leaves each under 2^62.
+  /// Returns the unit of the sums in `rap`. It puts the bound on RA just under 2^60, so no sum passes 2^62,
+  /// and
+  /// each term loses less than double precision would in a sum that large.
   template <bool with_sums>
   TENON_KERNEL double sum_row(Group group, Index row, const Tables<with_sums> &tables) const {
     constexpr double least_bound = 0x1p-900;
-    const double first = with_sums ? 0x1p+60 * normalising_scale(larger(ra_bounds[row], least_bound)) : 1;
-    const double second = with_sums ? normalising_scale(*p_bound) : 1;
+    const double per_unit = with_sums ? 0x1p+59 * normalising_scale(larger(ra_bounds[row], least_bound)) : 1;
     const Index begin = r.row_start[row], length = r.row_start[row + 1] - begin;
     const ColumnSums<with_sums> &ra = tables.ra;
     ra.clear(group);
     tables.rap.clear(group);
     add_rows(
-        group, ra, a, a_lane_bits, length, [&](Index i) { return r.columns[begin + i]; },
-        [&](Index i) { return first * r.values[begin + i]; });
+        group, ra, a, fine_scales, a_lane_bits, length, [&](Index i) { return r.columns[begin + i]; },
+        [&](Index i) { return per_unit * r.values[begin + i]; });
     ra.list(group);
     add_rows(
-        group, tables.rap, p, p_lane_bits, ra.overflows() ? 0 : ra.size(),
+        group, tables.rap, p, coarse_scales, p_lane_bits, ra.overflows() ? 0 : ra.size(),
         [&](Index i) { return ra.column(i); },
-        [&](Index i) { return second * static_cast<double>(ra.sum(i)); });
-    return 1 / (first * second);
+        [&](Index i) {
+          const auto sum = static_cast<double>(ra.sum(i));
+          return fine_scales ? sum / fine_scales[ra.column(i)] : sum;
+        });
+    return 1 / per_unit;
   }
 };
 
@@ -203,10 +209,13 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
         const Index first = row_start[row], length = row_start[row + 1] - first;
         const double unit = work.sum_row(group, row, tables);
         const ColumnSums<true> &rap = tables.rap;
+        const auto store = [&](Index place, Index column, std::int64_t sum) {
+          const double value = unit * static_cast<double>(sum);
+          values[place] = work.coarse_scales ? value / work.coarse_scales[column] : value;
+        };
         if (has_columns) {
-          return group.for_each(length, [&](Index i) {
-            values[first + i] = unit * static_cast<double>(rap.sum_in(columns[first + i]));
-          });
+          return group.for_each(
+              length, [&](Index i) { store(first + i, columns[first + i], rap.sum_in(columns[first + i])); });
         }
         rap.list(group);
         group.for_each(length, [&](Index i) {
@@ -214,7 +223,7 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
           Index place = first;
           for (Index other = 0; other < length; ++other) place += rap.column(other) < column ? 1 : 0;
           columns[place] = column;
-          values[place] = unit * static_cast<double>(rap.sum(i));
+          store(place, column, rap.sum(i));
         });
       };
   for (const Pass &pass : passes_) for_each_row<true>(backend, pass, tier_of_row_.data(), nullptr, of_row);

@@ -14,9 +14,9 @@ struct Triple {
   Csr<float> r;
   Csr<double> a;
   Csr<float> p;
-  // In the device's memory, and read only with the values.
-  const double *ra_bounds;  // on the ℓ1 norm of each row of RA
-  const double *p_bound;    // on every entry of P
+  // These are read only with the values. They put columns of different units on one scale, on which each row
+  // of RA has an ℓ1 norm within its bound, and P no entry beyond 4. Null scales are 1.
+  const double *fine_scales, *coarse_scales, *ra_bounds;
 };
 
 class Galerkin {

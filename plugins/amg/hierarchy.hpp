@@ -1,8 +1,8 @@
 // The levels, in double precision. Building chooses their patterns by the values; a refresh keeps those.
 #pragma once
 
-#include <deque>
 #include <optional>
+#include <vector>
 
 #include "amg/inverse.hpp"
 #include "amg/transfer.hpp"
@@ -19,11 +19,14 @@ struct Coarsening {
 struct Level {
   Csr<double> a;
   Weights weights;
-  // The way to the next level, whose matrix the Galerkin product holds.
-  Aggregates aggregates{};
-  std::optional<Nodes> coarse_nodes{};
-  std::optional<Transfer> transfer{};
-  std::optional<Galerkin> galerkin{};
+};
+
+/// The way from a level to the next, whose matrix the Galerkin product holds.
+struct Descent {
+  Aggregates aggregates;
+  Nodes coarse_nodes;
+  Transfer transfer;
+  Galerkin galerkin;
 };
 
 class Hierarchy {
@@ -31,24 +34,29 @@ class Hierarchy {
   /// Why there is no level below the last.
   enum class End { small, smooth, no_strong_links, stalled, too_large, most_levels };
 
-  /// The nodes must last as long.
+  /// The matrix and the nodes must last as long.
   Hierarchy(Backend &backend, const Csr<double> &a, const Nodes &nodes, const Coarsening &coarsening);
 
   /// For new values of the finest matrix. It allocates nothing.
   void refresh(Backend &backend);
   bool suits_single(Backend &backend) const;
 
-  const std::deque<Level> &levels() const { return levels_; }
-  /// Of the last level, if that is small.
-  const std::optional<Inverse> &inverse() const { return inverse_; }
+  const std::vector<Level> &levels() const { return levels_; }
+  /// One fewer.
+  const std::vector<Descent> &descents() const { return descents_; }
+  /// Of the last level; null unless that is small.
+  const double *inverse_elements() const { return inverse_ ? inverse_->elements() : nullptr; }
   End end() const { return end_; }
   Index unsmoothed_levels() const { return unsmoothed_levels_; }
 
  private:
-  std::optional<End> add_level(Backend &backend, const Nodes &nodes, double threshold);
+  /// Adds a descent from the last level, or else says why not.
+  std::optional<End> find_way_down(Backend &backend, const Nodes &nodes, double threshold);
+  void pass_values_down(Backend &backend, std::size_t from);
   void weigh_finest(Backend &backend);
 
-  std::deque<Level> levels_;
+  std::vector<Level> levels_;
+  std::vector<Descent> descents_;
   std::optional<Inverse> inverse_;
   End end_ = End::small;
   Index unsmoothed_levels_ = 0;

@@ -9,14 +9,17 @@
 namespace tenon::amg {
 namespace {
 
-/// Row i has ones in `width` columns from i·width/height on.
-Matrix<float> staircase(Backend &backend, Index rows, Index height, Index width) {
-  Matrix<float> made(backend, rows, rows / height * width);
-  fill(backend, made.row_start.data(), rows, width);
-  static_cast<void>(made.make_room(backend));  // it has an entry for each unknown
+/// A 1 from each coupled unknown to its node.
+Matrix<float> membership(Backend &backend, Index rows, Index block, const RowKind *kinds) {
+  Matrix<float> made(backend, rows, rows / block);
+  backend.for_each(rows, [=, lengths = made.row_start.data()]
+                   TENON_KERNEL(Index row) { lengths[row] = kinds[row] == RowKind::coupled ? 1 : 0; });
+  static_cast<void>(made.make_room(backend));  // it has no more entries than rows
   fill(backend, made.values.data(), made.values.size(), 1.0F);
-  backend.for_each(made.columns.size(),
-                   [=, columns = made.columns.data()] TENON_KERNEL(Index k) { columns[k] = k / height; });
+  backend.for_each(rows,
+                   [=, start = made.row_start.data(), columns = made.columns.data()] TENON_KERNEL(Index row) {
+                     if (kinds[row] == RowKind::coupled) columns[start[row]] = row / block;
+                   });
   return made;
 }
 
@@ -25,21 +28,19 @@ Matrix<float> staircase(Backend &backend, Index rows, Index height, Index width)
 std::optional<Galerkin> graph_of_nodes(Backend &backend, const Csr<double> &a, const Weights &weights,
                                        Index block) {
   const Index nodes = a.rows / block;
-  const Buffer<double> squares(backend, a.entries), bounds(backend, Count{nodes} + 1);
+  const Buffer<double> squares(backend, a.entries), bounds(backend, nodes);
   for_each_entry(backend, a,
-                 [=, to = squares.data(), roots = weights.roots(), kinds = weights.kinds()]
-                 TENON_KERNEL(Index row, Index k) {
-                   const Index column = a.columns[k];
-                   const double size = std::fabs(a.values[k]) / roots[row] / roots[column];
-                   const bool counts = kinds[row] == RowKind::coupled && kinds[column] == RowKind::coupled;
-                   to[k] = !counts ? 0 : size < 1 ? size * size : 1;
+                 [=, to = squares.data(), scales = weights.scales()] TENON_KERNEL(Index row, Index k) {
+                   const double size = std::fabs(a.values[k]) * scales[row] * scales[a.columns[k]];
+                   to[k] = size < 1 ? size * size : 1;
                  });
-  backend.for_each(bounds.size(), [=, to = bounds.data()] TENON_KERNEL(Index node) {
-    to[node] = node < nodes ? a.row_start[(node + 1) * block] - a.row_start[node * block] : 1;
+  backend.for_each(nodes, [=, to = bounds.data()] TENON_KERNEL(Index node) {
+    to[node] = a.row_start[(node + 1) * block] - a.row_start[node * block];
   });
-  const Matrix<float> gather = staircase(backend, nodes, 1, block),
-                      spread = staircase(backend, a.rows, block, 1);
-  Triple factors{gather.view(), a, spread.view(), bounds.data(), bounds.data() + nodes};
+  const Matrix<float> spread = membership(backend, a.rows, block, weights.kinds()),
+                      gather = transposed_pattern(backend, spread.view());
+  fill(backend, gather.values.data(), gather.values.size(), 1.0F);
+  Triple factors{gather.view(), a, spread.view(), nullptr, nullptr, bounds.data()};
   factors.a.values = squares.data();
   std::optional<Galerkin> graph = Galerkin::analyse(backend, factors, max_index);
   if (!graph) return graph;
@@ -52,7 +53,8 @@ std::optional<Galerkin> graph_of_nodes(Backend &backend, const Csr<double> &a, c
 
 }  // namespace
 
-Nodes::Nodes(Backend &backend, Index rows, Index block, const tenon_coordinates *coordinates) {
+Nodes::Nodes(Backend &backend, Index rows, Index block, const tenon_coordinates *coordinates,
+             std::optional<bool> turn) {
   if (block == 0) block = coordinates && rows > 0 ? std::max(1, rows / coordinates->nodes) : 1;
   if (rows % block != 0)
     throw Error(TENON_INVALID_CONFIG, "block_size is ", block, ", which does not divide the ", rows, " rows");
@@ -64,7 +66,11 @@ Nodes::Nodes(Backend &backend, Index rows, Index block, const tenon_coordinates 
                 rows / nodes, " unknowns");
   }
   motions_.dimensions = coordinates->dimensions;
-  motions_.nodes_turn = block == motions_.dimensions + motions_.rotations();
+  const Index rigid_block = motions_.dimensions + motions_.rotations();
+  motions_.nodes_turn = turn.value_or(block == rigid_block);
+  if (motions_.nodes_turn && block < rigid_block)
+    throw Error(TENON_INVALID_CONFIG, "with node_rotations a node needs ", rigid_block, " unknowns, but has ",
+                block);
 
   // In units of the structure's size, so that turns move it about as far as shifts do.
   std::vector<double> positions(coordinates->values,
@@ -80,11 +86,11 @@ Nodes::Nodes(Backend &backend, Index rows, Index block, const tenon_coordinates 
   motions_.positions = positions_.data();
 }
 
-Aggregates Nodes::aggregate(Backend &backend, const Csr<double> &a, const Weights &weights,
-                            double threshold) const {
+std::optional<Aggregates> Nodes::aggregate(Backend &backend, const Csr<double> &a, const Weights &weights,
+                                           double threshold) const {
   if (motions_.block == 1) return amg::aggregate(backend, a, weights.norms(), weights.kinds(), threshold);
   const std::optional<Galerkin> graph = graph_of_nodes(backend, a, weights, motions_.block);
-  if (!graph) return {};
+  if (!graph) return std::nullopt;
   const Buffer<RowKind> kinds(backend, motions_.nodes);
   fill(backend, kinds.data(), kinds.size(), RowKind::coupled);  // the others have no links
   Aggregates made = amg::aggregate(backend, graph->product().view(), nullptr, kinds.data(), threshold);

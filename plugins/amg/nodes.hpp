@@ -4,6 +4,8 @@
 // it can also turn about its root, so it is a rigid body: a node with rotations among its unknowns.
 #pragma once
 
+#include <optional>
+
 #include "amg/aggregation.hpp"
 
 namespace tenon::amg {
@@ -35,12 +37,15 @@ struct Motions {
 
 class Nodes {
  public:
-  /// Of the finest level. A block of 0 follows from the coordinates, which may be null.
-  Nodes(Backend &backend, Index rows, Index block, const tenon_coordinates *coordinates);
+  /// Of the finest level. A block of 0 follows from the coordinates, which may be null. Unless it is
+  /// given, the nodes `turn` if their block is that of a rigid body.
+  Nodes(Backend &backend, Index rows, Index block, const tenon_coordinates *coordinates,
+        std::optional<bool> turn);
 
   const Motions &motions() const { return motions_; }
-  Aggregates aggregate(Backend &backend, const Csr<double> &a, const Weights &weights,
-                       double threshold) const;
+  /// None if the graph of the nodes is too large to make.
+  std::optional<Aggregates> aggregate(Backend &backend, const Csr<double> &a, const Weights &weights,
+                                      double threshold) const;
   /// One for each aggregate.
   Nodes coarser(Backend &backend, const Aggregates &aggregates) const;
 

@@ -61,10 +61,10 @@ struct Smoothing {
   const std::uint8_t *routes;
   double damping;
 
-  /// Writes one mode's entries in a row of P, and returns the largest.
-  TENON_KERNEL Largest<double> interpolate(Index row, Index mode, float *values) const {
+  /// Writes one mode's entries in a row of P. With one mode none is beyond 1 + damping.
+  TENON_KERNEL void interpolate(Index row, Index mode, float *values) const {
     const Index first = p.row_start[row], last = p.row_start[row + 1], modes = motions.modes();
-    if (first == last) return {};
+    if (first == last) return;
     const Index begin = a.row_start[row], end = a.row_start[row + 1];
     double diagonal = 0, others = 0;
     for (Index k = begin; k < end; ++k) {
@@ -77,7 +77,6 @@ struct Smoothing {
     const bool moves = kinds[row] != RowKind::fixed;
     const Index own = aggregate_of_node[motions.node_of(row)];
 
-    Largest<double> largest;
     for (Index entry = first + mode, place = 0; entry < last; entry += modes, ++place) {
       const Index aggregate = modes == 1 ? p.columns[entry] : p.columns[entry] / modes;
       const Index root = modes == 1 ? 0 : roots[aggregate];
@@ -87,11 +86,17 @@ struct Smoothing {
           pull += a.values[k] * (modes == 1 ? 1 : motions.move(a.columns[k], mode, root));
       }
       const double kept = aggregate == own ? (1 - step * diagonal) * motions.move(row, mode, root) : 0;
-      const auto value = static_cast<float>(moves ? kept - step * pull : 0);
-      values[entry] = value;
-      largest = largest + Largest<double>{std::fabs(value)};
+      values[entry] = static_cast<float>(moves ? kept - step * pull : 0);
     }
-    return largest;
+  }
+};
+
+/// Sums over a column of P.
+struct ColumnSizes {
+  double of_ra = 0, of_p = 0, mass = 0;
+
+  TENON_KERNEL ColumnSizes operator+(ColumnSizes more) const {
+    return {of_ra + more.of_ra, of_p + more.of_p, mass + more.mass};
   }
 };
 
@@ -149,7 +154,7 @@ std::optional<Transfer> Transfer::analyse(Backend &backend, const Csr<double> &a
   made.roots_ = aggregates.roots.data();
   made.smoothed_ = smoothed;
   made.ra_bounds_ = {backend, made.p.cols};
-  made.p_bound_ = {backend, 1};
+  made.coarse_scales_ = {backend, weights.scales() ? made.p.cols : 0};
   return made;
 }
 
@@ -158,29 +163,27 @@ void Transfer::update(Backend &backend, const Csr<double> &a, const Weights &wei
   const double damping = smoothed_ ? 1.6 : 0;  // 4/3 over the largest eigenvalue, which is a little under 1
   const Smoothing smoothing{a,      p.view(),       motions_, weights.kinds(), weights.norms(), aggregate_of_,
                             roots_, routes_.data(), damping};
-  backend.reduce<Largest<double>>(
-      Count{a.rows} * modes,
-      [=, values = p.values.data()] TENON_KERNEL(Index i) -> Largest<double> {
-        return modes == 1 ? smoothing.interpolate(i, 0, values)
-                          : smoothing.interpolate(i / modes, i % modes, values);
-      },
-      [bound = p_bound_.data()] TENON_KERNEL(Largest<double> largest) { *bound = largest.value; },
-      row_grain_of(a));
+  backend.for_each_tiled(Count{a.rows} * modes, {.entries = Count{a.entries} * modes},
+                         [=, values = p.values.data()] TENON_KERNEL(Index i, Index) {
+                           const Index row = modes == 1 ? i : i / modes;
+                           smoothing.interpolate(row, i - row * modes, values);
+                         });
 
-  using Sums = Both<double, double>;
   const Csr<float> from = p.view(), to = r.view();
-  sum_rows<Sums>(
-      backend, to, EveryRow{},
-      [=, values = r.values.data(), bounds = weights.bounds(), masses = weights.masses()]
-      TENON_KERNEL(Index row, Index k) -> Sums {
-        const Index fine = to.columns[k];
-        const double value = values[k] = from.at(fine, row);
-        return {std::fabs(value * bounds[fine]), value * value * masses[fine]};
-      },
-      [=, ra_bounds = ra_bounds_.data()] TENON_KERNEL(Index row, Sums sums) {
-        ra_bounds[row] = sums.first;
-        coarse_masses[row] = 2 * sums.second;  // the columns of P overlap
-      });
+  const double *const norms = weights.norms(), *const masses = weights.masses(),
+                      *const scales = weights.scales();
+  const auto transpose = [=, values = r.values.data()] TENON_KERNEL(Index row, Index k) -> ColumnSizes {
+    const Index fine = to.columns[k];
+    const double size = std::fabs(values[k] = from.at(fine, row)), scale = scales ? scales[fine] : 1;
+    return {size * std::fabs(norms[fine]) * scale, scales ? size / scale : 0, size * size * masses[fine]};
+  };
+  sum_rows<ColumnSizes>(backend, to, EveryRow{}, transpose,
+                        [=, ra_bounds = ra_bounds_.data(), coarse_scales = coarse_scales_.data()]
+                        TENON_KERNEL(Index row, ColumnSizes sizes) {
+                          ra_bounds[row] = sizes.of_ra;
+                          if (coarse_scales) coarse_scales[row] = normalising_scale(sizes.of_p);
+                          coarse_masses[row] = 2 * sizes.mass;  // the columns of P overlap
+                        });
 }
 
 }  // namespace tenon::amg

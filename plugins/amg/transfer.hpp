@@ -21,8 +21,8 @@ class Transfer {
   /// The values, and the masses of the coarse unknowns.
   void update(Backend &backend, const Csr<double> &a, const Weights &weights, double *coarse_masses);
 
-  Triple around(const Csr<double> &a) const {
-    return {r.view(), a, p.view(), ra_bounds_.data(), p_bound_.data()};
+  Triple around(const Csr<double> &a, const Weights &weights) const {
+    return {r.view(), a, p.view(), weights.scales(), coarse_scales_.data(), ra_bounds_.data()};
   }
 
   Matrix<float> p, r;
@@ -32,7 +32,7 @@ class Transfer {
   const Index *aggregate_of_ = nullptr, *roots_ = nullptr;
   bool smoothed_ = true;
   Buffer<std::uint8_t> routes_;  // for each entry of A
-  Buffer<double> ra_bounds_, p_bound_;
+  Buffer<double> coarse_scales_, ra_bounds_;
 };
 
 }  // namespace tenon::amg

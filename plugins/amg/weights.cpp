@@ -7,60 +7,70 @@
 namespace tenon::amg {
 namespace {
 
-struct RowSums {
-  double diagonal = 0, others = 0, balanced = 0;
+/// A row's diagonal entry, and the magnitudes of the others, each times its column's scale.
+using RowSums = Both<double, double>;
 
-  TENON_KERNEL RowSums operator+(RowSums more) const {
-    return {diagonal + more.diagonal, others + more.others, balanced + more.balanced};
-  }
-};
+Count dense_length(const Csr<double> &a) { return std::max<Count>(256, Count{16} * a.entries / a.rows); }
 
 }  // namespace
 
 Weights::Weights(Backend &backend, Index rows, bool is_finest, bool balanced)
     : norms_(backend, rows),
       masses_(backend, is_finest ? 0 : rows),
-      roots_(backend, balanced ? rows : 0),
-      bounds_(backend, balanced ? rows : 0),
+      scales_(backend, balanced ? rows : 0),
       kinds_(backend, rows) {}
 
 void Weights::update(Backend &backend, const Csr<double> &a) {
   constexpr double dominance = 0.25;
-  const Count dense = std::max<Count>(256, Count{16} * a.entries / a.rows);
-  double *const norms = norms_.data(), *const roots = roots_.data(), *const bounds = bounds_.data();
+  const Count dense = dense_length(a);
+  double *const norms = norms_.data(), *const scales = scales_.data();
   const double *const masses = masses_.data();
   RowKind *const kinds = kinds_.data();
-  backend.for_each(roots_.size(), [=] TENON_KERNEL(Index row) {
+  backend.for_each(scales_.size(), [=] TENON_KERNEL(Index row) {
     const double size = larger(std::fabs(a.diagonal(row)), masses ? null_energy * std::fabs(masses[row]) : 0);
-    roots[row] = size > 0 ? std::sqrt(size) : 1;
+    scales[row] = size > 0 ? 1 / std::sqrt(size) : 1;
   });
   const auto term = [=] TENON_KERNEL(Index row, Index k) -> RowSums {
     const Index column = a.columns[k];
     const double value = a.values[k], size = std::fabs(value);
-    if (column == row) return {value, 0, 0};
-    return {0, size, roots ? size * (roots[row] / roots[column]) : size};
+    if (column == row) return {value, 0};
+    return {0, scales ? size * scales[column] : size};
   };
   sum_rows<RowSums>(backend, a, EveryRow{}, term, [=] TENON_KERNEL(Index row, RowSums sums) {
-    const double diagonal = std::fabs(sums.diagonal), mass = masses ? masses[row] : 0;
-    if (bounds) bounds[row] = diagonal + sums.others;
+    const double diagonal = std::fabs(sums.first), mass = masses ? masses[row] : 0;
+
     if (diagonal <= null_energy * std::fabs(mass)) {
       norms[row] = masses && mass == 0 ? 1 : mass;
       kinds[row] = RowKind::fixed;
       return;
     }
+    const double others = scales ? sums.second / scales[row] : sums.second;
     // No sweep goes beyond plain Jacobi, which is exact for a fixed row.
-    norms[row] = std::copysign(larger(diagonal + sums.balanced, single_sweep * diagonal), sums.diagonal);
-    const bool is_aloof =
-        sums.others <= dominance * diagonal || a.row_start[row + 1] - a.row_start[row] > dense;
-    kinds[row] = sums.others == 0 ? RowKind::fixed : is_aloof ? RowKind::aloof : RowKind::coupled;
+    norms[row] = std::copysign(larger(diagonal + others, single_sweep * diagonal), sums.first);
+    const bool is_aloof = others <= dominance * diagonal || a.row_start[row + 1] - a.row_start[row] > dense;
+    kinds[row] = others == 0 ? RowKind::fixed : is_aloof ? RowKind::aloof : RowKind::coupled;
   });
 }
 
+// One entry in 16 is sample enough for a column of four times a dense row's length.
+void Weights::set_dense_columns_aside(Backend &backend, const Csr<double> &a) {
+  constexpr Index stride = 16;
+  const Buffer<Index> samples(backend, a.cols);
+  Index *const seen = samples.data();
+  fill(backend, seen, a.cols, 0);
+  backend.for_each(a.entries / stride, [=] TENON_KERNEL(Index i) {
+    atomic_increment(seen[a.columns[i * stride + static_cast<Index>(scrambled(i) % stride)]]);
+  });
+  backend.for_each(a.cols,
+                   [=, kinds = kinds_.data(), many = 4 * dense_length(a) / stride] TENON_KERNEL(Index j) {
+                     if (seen[j] > many && kinds[j] == RowKind::coupled) kinds[j] = RowKind::aloof;
+                   });
+}
+
 void Weights::check(Backend &backend, const Csr<double> &a) const {
-  const FirstIndex bad =
-      find_first(backend, a.rows, [norms = norms(), bounds = bounds()] TENON_KERNEL(Index row) {
-        return !(std::fabs(norms[row]) > 1e-250 && std::fabs(norms[row]) + std::fabs(bounds[row]) < 1e250);
-      });
+  const FirstIndex bad = find_first(backend, a.rows, [norms = norms()] TENON_KERNEL(Index row) {
+    return !(std::fabs(norms[row]) > 1e-250 && std::fabs(norms[row]) < 1e250);
+  });
   if (!bad.found()) return;
   const Count row = bad.index + a.first_index;
   if (backend.read(norms() + bad.index) == 0)

@@ -33,19 +33,21 @@ class Weights {
   /// Whether single precision has the digits and the range for this level.
   bool suit_single(Backend &backend, const Csr<double> &a) const;
 
+  /// Makes the unknowns of dense columns aloof too, until the next update. That is long enough to aggregate.
+  void set_dense_columns_aside(Backend &backend, const Csr<double> &a);
+
   /// With the sign of the diagonal.
   const double *norms() const { return norms_.data(); }
-  /// Their magnitudes are at least the plain ℓ1 norms.
-  const double *bounds() const { return bounds_.size() > 0 ? bounds_.data() : norms_.data(); }
+  /// On the finest level they are the norms.
   double *masses() const { return masses_.size() > 0 ? masses_.data() : norms_.data(); }
+  /// 1/√|aᵢᵢ|, or null unless balanced.
+  const double *scales() const { return scales_.data(); }
+  const RowKind *kinds() const { return kinds_.data(); }
   /// A place for each row, until the next update.
   double *spare() { return norms_.data(); }
-  /// Of the diagonal's magnitudes; only if balanced.
-  const double *roots() const { return roots_.data(); }
-  const RowKind *kinds() const { return kinds_.data(); }
 
  private:
-  Buffer<double> norms_, masses_, roots_, bounds_;
+  Buffer<double> norms_, masses_, scales_;
   Buffer<RowKind> kinds_;
 };
 

@@ -197,7 +197,8 @@ std::vector<Component> components(const std::string &role, const std::string &de
   for (const auto &plugin : installation()["plugins"]) {
     for (const auto &c : plugin["components"]) {
       if (c["role"] == role && c["device"] == device)
-        found.push_back({c["name"], c["repeatable"], c["direct"], c["least_squares"]});
+        found.push_back({c["name"], c["repeatable"], c["direct"], c["least_squares"],
+                         c["types"].dump().find("complex") != std::string::npos});
     }
   }
   if (found.empty())
@@ -214,7 +215,7 @@ std::vector<Solver> all_solvers(const std::string &device) {
   for (const Component &method : components("method", device)) {
     if (special.contains(method.name)) continue;
     if (method.direct || method.least_squares) {
-      solvers.push_back({{{"method", method.name}}, method.repeatable, method.name});
+      solvers.push_back({{{"method", method.name}}, method.repeatable, method.name, method.takes_complex});
       continue;
     }
     for (const char *role : {"preconditioner", "product"}) {
@@ -222,7 +223,8 @@ std::vector<Solver> all_solvers(const std::string &device) {
         if (special.contains(part.name) || (method.name != "cg" && !typical.contains(part.name))) continue;
         solvers.push_back({{{"method", method.name}, {role, part.name}},
                            method.repeatable && part.repeatable,
-                           method.name + " with " + part.name});
+                           method.name + " with " + part.name,
+                           method.takes_complex && part.takes_complex});
       }
     }
   }

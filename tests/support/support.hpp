@@ -65,7 +65,7 @@ class System {
 
 struct Component {
   std::string name;
-  bool repeatable, direct, least_squares;
+  bool repeatable, direct, least_squares, takes_complex;
 };
 
 /// All that the loaded plugins offer for a role and device. Throws if there is none.
@@ -75,6 +75,7 @@ struct Solver {
   Options options;
   bool repeatable;
   std::string name;
+  bool takes_complex;
 };
 
 /// All that take any symmetric definite matrix: each method, and CG with each preconditioner and product.

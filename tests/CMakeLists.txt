@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
-add_library(tenon_test_support STATIC support/main.cpp support/products.cpp support/support.cpp support/typed.cpp)
+add_library(tenon_test_support STATIC support/grids.cpp support/main.cpp support/products.cpp
+  support/support.cpp support/typed.cpp)
 target_include_directories(tenon_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenon_test_support PUBLIC tenon tenon_input GTest::gtest nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 target_compile_definitions(tenon_test_support PUBLIC
@@ -8,13 +9,14 @@ target_compile_definitions(tenon_test_support PUBLIC
   TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TENON_TEST_PLUGINS="${CMAKE_CURRENT_BINARY_DIR}/plugins")
 # The tests are quicker to compile than to optimise.
 target_compile_options(tenon_test_support PUBLIC -O0)
-set_source_files_properties(support/products.cpp PROPERTIES COMPILE_OPTIONS -O2) # but this sums millions of entries
+# But these sum millions of entries.
+set_source_files_properties(support/grids.cpp support/products.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legacy_matrices_test.cpp stopping_test.cpp
   types_test.cpp command_test.cpp config_test.cpp conformance_test.cpp files_test.cpp guest_test.cpp
   input_test.cpp known_faults_test.cpp lifecycle_test.cpp methods_test.cpp plugin_loading_test.cpp public_matrices_test.cpp
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
-  reuse_test.cpp batch_test.cpp coordinates_test.cpp)
+  reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_reuse_test.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp graphs_test.cpp streams_test.cpp)
@@ -39,7 +41,7 @@ endfunction()
 foreach(device cpu cuda)
   foreach(suite Conformance KnownFaults Methods Input Lifecycle Guest Outsiders PublicMatrices
                 Layouts Types Stopping LegacyMatrices Calling Dump ProductConformance ManyVectors ManyMatrices Async
-                Krylov Ilu Factors Reuse Batch Coordinates)
+                Krylov Ilu Factors Reuse Batch Coordinates Multigrid MultigridReuse)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
   add_labelled_test(Allocation.${device} ${device} tenon_allocation_tests --gtest_filter=*/${device})

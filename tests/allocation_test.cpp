@@ -7,7 +7,7 @@
 #include <cstring>
 #include <new>
 
-#include "support/support.hpp"
+#include "support/grids.hpp"
 
 namespace {
 
@@ -127,6 +127,64 @@ TEST_P(Allocation, NorDoesOneCallWithANullSpace) {
   EXPECT_EQ(made - before, 0);
   EXPECT_TRUE(near(x, {0.025, -0.025}));
   tenon_destroy(system);
+}
+
+/// Fails each allocation in turn of a solve that builds three levels or more, perhaps not for the first time.
+void fail_each_in_multigrid(const Structure &given, const std::string &device, bool as_rebuild) {
+  const Options options{{"preset", "amg-cg"},
+                        {"preconditioner.coarse_rows", "6"},
+                        {"reuse.rebuild", "always"},
+                        {"device", device}};
+  const Vector b = random_vector(given.a.rows, 1), zero(b.size());
+  const auto prepared = [&] {
+    System system(options);
+    system.load(given.a);
+    EXPECT_TRUE(given.xyz.empty() || given.give_coordinates(system) == TENON_OK);
+    if (as_rebuild) system.solved(b);
+    system.load(given.a);
+    return system;
+  };
+  const Vector expected = prepared().solved(b);
+  ASSERT_LE(given.a.relative_residual(b, expected), 1e-8);
+  const long before = live;
+  for (long k = 1; !testing::Test::HasFailure(); ++k) {
+    ASSERT_EQ(live, before) << "allocation " << k - 1;
+    const System system = prepared();
+    Vector x = zero;
+    fail_in = k;
+    const int status = system.solve(b, x);
+    if (std::exchange(fail_in, 0) > 0) {
+      EXPECT_GE(system.integer("preconditioner.levels"), 3);
+      EXPECT_GT(k, 100);
+      return;
+    }
+    EXPECT_EQ(status, TENON_OUT_OF_MEMORY) << "allocation " << k << ": " << tenon_last_error();
+    EXPECT_EQ(x, zero);
+    EXPECT_EQ(system.solve(b, x), TENON_OK) << "after allocation " << k << ": " << tenon_last_error();
+    EXPECT_TRUE(same_bits(x, expected)) << "after allocation " << k;
+  }
+}
+
+TEST_P(Allocation, AHierarchyThatDoesNotFitLeaksNothingAndLeavesTheSystemUsable) {
+  const Structure scalar{make_problem("poisson2d:12"), 0, {}};
+  fail_each_in_multigrid(scalar, device(), false);
+  fail_each_in_multigrid(scalar, device(), true);
+  fail_each_in_multigrid(sheet(9, 6), device(), false);
+}
+
+TEST_P(Allocation, RefreshingAHierarchyMakesNone) {
+  const Csr a = make_problem("poisson2d:50"), next = scaled(a, 3);
+  const Vector b(a.rows, 1);
+  const System system = system_for(a, {{"preset", "amg-cg"}, {"start", "zero"}});
+  Vector x = system.solved(b);
+  const long before = made;
+  for (const Csr *step : {&next, &a, &next}) {
+    ASSERT_EQ(tenon_set_values(system, step->values.data()), TENON_OK);
+    ASSERT_EQ(system.solve(b, x), TENON_OK);
+  }
+  EXPECT_EQ(made - before, 0);
+  EXPECT_EQ(system.integer("setups"), 4);
+  EXPECT_GE(system.integer("preconditioner.levels"), 3);
 }
 
 }  // namespace

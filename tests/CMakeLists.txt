@@ -16,7 +16,7 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   types_test.cpp command_test.cpp config_test.cpp conformance_test.cpp files_test.cpp guest_test.cpp
   input_test.cpp known_faults_test.cpp lifecycle_test.cpp methods_test.cpp plugin_loading_test.cpp public_matrices_test.cpp
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
-  reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_reuse_test.cpp)
+  reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp graphs_test.cpp streams_test.cpp)

@@ -250,6 +250,18 @@ TEST_P(MultigridReuse, ACapThatANewHierarchyReachesTooIsRetriedOnlyOnAKeptOne) {
   }
 }
 
+TEST_P(MultigridReuse, AHierarchyThatFailedIsRebuiltOnceOtherValuesSucceed) {
+  const Csr indefinite =
+      mapped(anisotropic(box, {1, 1, 0}), [](int i, int j, double v) { return i == j ? v - 0.5 : v; });
+  const System system = system_for(
+      indefinite, {{"method", "gmres"}, {"preconditioner", "amg"}, {"stop.max_iterations", "300"}});
+  Vector x(rows);
+  ASSERT_EQ(system.solve(Vector(rows, 1), x), TENON_NOT_CONVERGED);
+  EXPECT_TRUE(steps(system, along_x(), many));
+  EXPECT_TRUE(steps(system, along_x()));
+  EXPECT_EQ(system.integer("rebuilds"), 1);
+}
+
 TEST_P(MultigridReuse, AZeroDiagonalIsNamedAndNewValuesMendIt) {
   const Csr broken =
       mapped(field(0), [](int i, int j, double v) { return i == j && i % 1234 == 777 ? 0 : v; });

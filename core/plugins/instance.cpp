@@ -14,6 +14,9 @@ namespace {
 const Component &find_component(const ComponentSpec &spec, tenon_device device, tenon_scalar scalar) {
   const Catalog &catalog = Catalog::get();
   if (const Component *found = catalog.find(spec.role, spec.type, device, scalar)) return *found;
+  if (catalog.find(spec.role, spec.type, device, TENON_SCALAR_DOUBLE) != nullptr)
+    throw Error(TENON_UNAVAILABLE, "the ", role_name(spec.role), " ", spec.type, " does not take ",
+                scalar_name(scalar), " systems");
   throw Error(TENON_UNAVAILABLE, "no plugin has the ", role_name(spec.role), " ", spec.type,
               " for the device ", device_name(device), " in ", scalar_name(scalar),
               "; `tenon plugins` lists what there is", catalog.failure_hint());

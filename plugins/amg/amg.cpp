@@ -164,7 +164,7 @@ constexpr std::array options{
     choice_option("smoother", "chebyshev", "chebyshev|l1_jacobi", "How the sweeps are weighted."),
     int_option("sweeps", "1", 1, 8, "On the finest level, before the coarse correction and after it."),
     int_option("coarse_sweeps", "2", 1, 8, "The same on the other levels."),
-    int_option("coarse_rows", "128", 1, 2048, "A level with no more rows than this is inverted."),
+    int_option("coarse_rows", "128", 1, 1024, "A level with no more rows than this is inverted."),
     int_option("max_levels", "32", 1, level_limit, "The last is only smoothed, unless it is small."),
     choice_option("precision", "auto", "auto|single|double",
                   "Of the cycle. auto is single where that is safe.")};

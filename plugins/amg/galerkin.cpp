@@ -39,6 +39,10 @@ struct Tables {
       : ra(memory, ra_bits(tier)), rap(memory + Table::bytes_for(ra_bits(tier)), rap_bits(tier)) {}
 };
 
+TENON_KERNEL std::int64_t nearest_integer(double value) {
+  return static_cast<std::int64_t>(value + std::copysign(0.5, value));
+}
+
 /// to += factor(i) · m(source(i), :) · diag(scales) for each i < count, with 2^lane_bits lanes to a row.
 template <bool with_sums, class Value, class Source, class Factor>
 TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m,
@@ -63,7 +67,7 @@ TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const C
       for (int j = 0; j < batch; ++j) {
         if (columns[j] < 0) continue;
         const double value = with_sums && scales ? values[j] * scales[columns[j]] : values[j];
-        to.add(columns[j], static_cast<std::int64_t>(multiplier * value));
+        to.add(columns[j], nearest_integer(multiplier * value));
       }
     }
   });

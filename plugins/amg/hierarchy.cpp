@@ -53,7 +53,7 @@ std::optional<Hierarchy::End> Hierarchy::find_way_down(Backend &backend, const N
   if (4 * coarse_rows > Count{3} * fine.a.rows) return End::stalled;
 
   // On a graph that is nothing like a mesh, smoothing joins every aggregate to every other.
-  const Count most = std::max(Count{2} * fine.a.entries, Count{1} << 20);
+  const Count most = std::max(Count{2} * fine.a.entries, Count{1} << 16);
   for (const bool smoothed : {true, false}) {
     std::optional<Transfer> transfer =
         Transfer::analyse(backend, fine.a, fine.weights, nodes.motions(), *aggregates, smoothed);

@@ -14,20 +14,22 @@ template <class Element>
 void sweep(Backend &backend, Index n, Index k, const Weights &weights, double *to, Inverse::Pivot *pivot,
            Element element) {
   const double *const masses = weights.masses(), *const norms = weights.norms();
-  const auto term = [=] TENON_KERNEL(Index place) -> Candidate {
-    const Index i = place / n, j = place % n;
-    const double value = to[place] = element(i, j);
-    if (j != k || i > k) return {};
+  const double null_energy = weights.null_energy();
+  const auto of_worker = [=] TENON_KERNEL(Index worker) -> Candidate {
+    const Index i = worker / team_size;
+    for (Index j = lane(); j < n; j += team_size) to[i * n + j] = element(i, j);
+    if (k == n || i > k || k % team_size != lane()) return {};
+    const double value = to[i * n + k];
     return {i == k ? value : 0, std::fabs(masses[i] / norms[k]) * (i == k ? 1 : value * value)};
   };
-  backend.reduce<Candidate>(Count{n} * n, term, [=] TENON_KERNEL(Candidate candidate) {
+  backend.reduce<Candidate>(Count{n} * team_size, of_worker, [=] TENON_KERNEL(Candidate candidate) {
     // Rounding in a matrix of single precision can leave a null vector that much of the wrong sign.
     constexpr double negative_by_rounding = -1e-6;
     if (k == n) return;
     const auto [value, mass] = candidate;
     const bool is_null = value <= null_energy * mass && value >= negative_by_rounding * mass;
     const double before = k == 0 ? 1 : pivot->least_energy, energy = is_null ? 1 : std::fabs(value) / mass;
-    *pivot = {is_null ? larger(mass, 1) : value, energy < before ? energy : before};
+    *pivot = {1 / (is_null ? larger(mass, 1) : value), energy < before ? energy : before};
   });
 }
 
@@ -48,7 +50,7 @@ void Inverse::update(Backend &backend, const Csr<double> &a, const Weights &weig
     std::swap(to, from);
     // The inverse grows in the columns that have been cleared.
     sweep(backend, n, k + 1, weights, to, pivot, [=] TENON_KERNEL(Index i, Index j) -> double {
-      const double in_pivot_row = (j == k ? 1 : from[k * n + j]) / pivot->value;
+      const double in_pivot_row = (j == k ? 1 : from[k * n + j]) * pivot->inverse;
       return i == k ? in_pivot_row : (j == k ? 0 : from[i * n + j]) - from[i * n + k] * in_pivot_row;
     });
   }

@@ -10,7 +10,7 @@ class Inverse {
  public:
   /// The next step's.
   struct Pivot {
-    double value;
+    double inverse;
     double least_energy;  // for its mass, of any so far that was no null vector's
   };
 

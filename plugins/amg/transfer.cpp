@@ -51,6 +51,21 @@ struct Membership {
   }
 };
 
+/// Rounds numbers under 4 to single precision, and passes each error on to the next. A sum of 1 stays 1, so P
+/// carries a constant exactly, and a region that all but floats keeps its little energy.
+class ExactSum {
+ public:
+  TENON_KERNEL float rounded(double value) {
+    constexpr double steps = 0x1p+22;
+    const double wanted = value + owed_, given = std::rint(wanted * steps) / steps;
+    owed_ = wanted - given;
+    return static_cast<float>(given);
+  }
+
+ private:
+  double owed_ = 0;
+};
+
 struct Smoothing {
   Csr<double> a;
   Csr<float> p;
@@ -77,6 +92,7 @@ struct Smoothing {
     const bool moves = kinds[row] != RowKind::fixed;
     const Index own = aggregate_of_node[motions.node_of(row)];
 
+    ExactSum row_sum;
     for (Index entry = first + mode, place = 0; entry < last; entry += modes, ++place) {
       const Index aggregate = modes == 1 ? p.columns[entry] : p.columns[entry] / modes;
       const Index root = modes == 1 ? 0 : roots[aggregate];
@@ -86,7 +102,8 @@ struct Smoothing {
           pull += a.values[k] * (modes == 1 ? 1 : motions.move(a.columns[k], mode, root));
       }
       const double kept = aggregate == own ? (1 - step * diagonal) * motions.move(row, mode, root) : 0;
-      values[entry] = static_cast<float>(moves ? kept - step * pull : 0);
+      const double value = moves ? kept - step * pull : 0;
+      values[entry] = modes == 1 ? row_sum.rounded(value) : static_cast<float>(value);
     }
   }
 };

@@ -22,12 +22,13 @@ Weights::Weights(Backend &backend, Index rows, bool is_finest, bool balanced)
 
 void Weights::update(Backend &backend, const Csr<double> &a) {
   constexpr double dominance = 0.25;
+  const double null_share = null_energy();
   const Count dense = dense_length(a);
   double *const norms = norms_.data(), *const scales = scales_.data();
   const double *const masses = masses_.data();
   RowKind *const kinds = kinds_.data();
   backend.for_each(scales_.size(), [=] TENON_KERNEL(Index row) {
-    const double size = larger(std::fabs(a.diagonal(row)), masses ? null_energy * std::fabs(masses[row]) : 0);
+    const double size = larger(std::fabs(a.diagonal(row)), masses ? null_share * std::fabs(masses[row]) : 0);
     scales[row] = size > 0 ? 1 / std::sqrt(size) : 1;
   });
   const auto term = [=] TENON_KERNEL(Index row, Index k) -> RowSums {
@@ -39,7 +40,7 @@ void Weights::update(Backend &backend, const Csr<double> &a) {
   sum_rows<RowSums>(backend, a, EveryRow{}, term, [=] TENON_KERNEL(Index row, RowSums sums) {
     const double diagonal = std::fabs(sums.first), mass = masses ? masses[row] : 0;
 
-    if (diagonal <= null_energy * std::fabs(mass)) {
+    if (diagonal <= null_share * std::fabs(mass)) {
       norms[row] = masses && mass == 0 ? 1 : mass;
       kinds[row] = RowKind::fixed;
       return;

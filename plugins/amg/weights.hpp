@@ -9,8 +9,6 @@ namespace tenon::amg {
 
 /// The weight of a single sweep. With the ℓ1 norms any weight under 2 converges on a definite matrix.
 inline constexpr double single_sweep = 1.6;
-/// A vector whose energy is under this share of its mass is a null vector, but for rounding.
-inline constexpr double null_energy = 1e-13;
 
 enum class RowKind : std::uint8_t {
   coupled,
@@ -43,6 +41,10 @@ class Weights {
   /// 1/√|aᵢᵢ|, or null unless balanced.
   const double *scales() const { return scales_.data(); }
   const RowKind *kinds() const { return kinds_.data(); }
+  /// A vector whose energy is under this share of its mass is a null vector, but for rounding. That of P
+  /// spoils
+  /// the motions of a block, but not a constant.
+  double null_energy() const { return scales() ? 1e-13 : 2e-15; }
   /// A place for each row, until the next update.
   double *spare() { return norms_.data(); }
 

@@ -112,8 +112,9 @@ TEST_P(Reuse, EachPreconditionerIsKeptWholeAndThenRefreshed) {
   for (const Component &preconditioner : components("preconditioner", device())) {
     if (preconditioner.name == "factors") continue;
     SCOPED_TRACE(preconditioner.name);
-    const Options options{
-        {"method", "gmres"}, {"preconditioner", preconditioner.name}, {"reuse.refresh", "2"}};
+    const Options options{{"method", "gmres"},
+                          {"preconditioner", preconditioner.name},
+                          {"reuse", "{refresh: 2, rebuild: always}"}};
     const System system = system_for(grid(), options);
     ASSERT_TRUE(steps(system, grid()));
     const Vector old = preconditioned(system);

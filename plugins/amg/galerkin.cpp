@@ -43,31 +43,43 @@ TENON_KERNEL std::int64_t nearest_integer(double value) {
   return static_cast<std::int64_t>(value + std::copysign(0.5, value));
 }
 
+/// Entries of a row whose loads are in flight together.
+template <bool with_sums, class Value>
+struct Entries {
+  static constexpr int count = team_size > 1 ? 4 : 1;
+
+  Index columns[count];  // -1 beyond the row's end
+  Value values[count];
+
+  TENON_KERNEL Entries(const Csr<Value> &m, Index begin, Index length, Index first, Index stride) {
+    TENON_UNROLL
+    for (int j = 0; j < count; ++j) {
+      const Index k = first + j * stride;
+      columns[j] = k < length ? m.columns[begin + k] : -1;
+      values[j] = with_sums && k < length ? m.values[begin + k] : 0;
+    }
+  }
+};
+
 /// to += factor(i) · m(source(i), :) · diag(scales) for each i < count, with 2^lane_bits lanes to a row.
 template <bool with_sums, class Value, class Source, class Factor>
 TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m,
                            const double *scales, int lane_bits, Index count, Source source, Factor factor) {
-  constexpr int batch = team_size > 1 ? 4 : 1;  // its loads are in flight together
+  using Batch = Entries<with_sums, Value>;
   const Index lanes = 1 << lane_bits;
   group.for_each(count << lane_bits, [&](Index worker) {
     if (to.overflows()) return;
     const Index row = source(worker >> lane_bits), begin = m.row_start[row],
                 length = m.row_start[row + 1] - begin;
     const double multiplier = with_sums ? factor(worker >> lane_bits) : 0;
-    for (Index first = worker & (lanes - 1); first < length; first += batch * lanes) {
-      Index columns[batch];
-      Value values[batch];
+    for (Index first = worker & (lanes - 1); first < length; first += Batch::count * lanes) {
+      const Batch batch(m, begin, length, first, lanes);
       TENON_UNROLL
-      for (int j = 0; j < batch; ++j) {
-        const Index k = first + j * lanes;
-        columns[j] = k < length ? m.columns[begin + k] : -1;
-        values[j] = with_sums && k < length ? m.values[begin + k] : 0;
-      }
-      TENON_UNROLL
-      for (int j = 0; j < batch; ++j) {
-        if (columns[j] < 0) continue;
-        const double value = with_sums && scales ? values[j] * scales[columns[j]] : values[j];
-        to.add(columns[j], nearest_integer(multiplier * value));
+      for (int j = 0; j < Batch::count; ++j) {
+        const Index column = batch.columns[j];
+        if (column < 0) continue;
+        const double value = with_sums && scales ? batch.values[j] * scales[column] : batch.values[j];
+        to.add(column, nearest_integer(multiplier * value));
       }
     }
   });
@@ -80,8 +92,7 @@ struct Work : Triple {
       : Triple(factors), a_lane_bits(lane_bits_of(a)), p_lane_bits(lane_bits_of(p)) {}
 
   /// Returns the unit of the sums in `rap`. It puts the bound on RA just under 2^60, so no sum passes 2^62,
-  /// and
-  /// each term loses less than double precision would in a sum that large.
+  /// and each term loses less than double precision would in a sum that large.
   template <bool with_sums>
   TENON_KERNEL double sum_row(Group group, Index row, const Tables<with_sums> &tables) const {
     constexpr double least_bound = 0x1p-900;

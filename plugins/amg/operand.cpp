@@ -14,7 +14,9 @@ namespace {
 Plan plan_in_csr(Index rows, Index entries, const LengthCensus &census) {
   Plan plan = plan_for(Choice::csr, rows, census);
   constexpr Count batch = 8;
-  while (plan.lane_bits < team_bits && (batch * rows << plan.lane_bits) < entries) ++plan.lane_bits;
+  int lane_bits = 0;
+  while (lane_bits < team_bits && (batch * rows << lane_bits) < entries) ++lane_bits;
+  plan.lane_bits = std::max(plan.lane_bits, lane_bits);
   plan.long_row = std::max(plan.long_row, 64 << plan.lane_bits);
   return plan;
 }

@@ -76,6 +76,16 @@ struct Smoothing {
   const std::uint8_t *routes;
   double damping;
 
+  /// Of the entries [begin, end) of A, those routed to one place in the row of P, times a mode.
+  TENON_KERNEL double pull_towards(Index place, Index begin, Index end, Index mode, Index modes,
+                                   Index root) const {
+    double pull = 0;
+    for (Index k = begin; k < end; ++k) {
+      if (routes[k] == place) pull += a.values[k] * (modes == 1 ? 1 : motions.move(a.columns[k], mode, root));
+    }
+    return pull;
+  }
+
   /// Writes one mode's entries in a row of P. With one mode none is beyond 1 + damping.
   TENON_KERNEL void interpolate(Index row, Index mode, float *values) const {
     const Index first = p.row_start[row], last = p.row_start[row + 1], modes = motions.modes();
@@ -96,11 +106,7 @@ struct Smoothing {
     for (Index entry = first + mode, place = 0; entry < last; entry += modes, ++place) {
       const Index aggregate = modes == 1 ? p.columns[entry] : p.columns[entry] / modes;
       const Index root = modes == 1 ? 0 : roots[aggregate];
-      double pull = 0;
-      for (Index k = begin; k < end; ++k) {
-        if (routes[k] == place)
-          pull += a.values[k] * (modes == 1 ? 1 : motions.move(a.columns[k], mode, root));
-      }
+      const double pull = pull_towards(place, begin, end, mode, modes, root);
       const double kept = aggregate == own ? (1 - step * diagonal) * motions.move(row, mode, root) : 0;
       const double value = moves ? kept - step * pull : 0;
       values[entry] = modes == 1 ? row_sum.rounded(value) : static_cast<float>(value);

@@ -43,6 +43,7 @@ Json describe(const Component &component) {
           {"repeatable", (table.flags & TENON_REPEATABLE) != 0},
           {"direct", (table.flags & TENON_DIRECT) != 0},
           {"least_squares", (table.flags & TENON_LEAST_SQUARES) != 0},
+          {"minimum_norm", (table.flags & TENON_MINIMUM_NORM) != 0},
           {"help", table.help},
           {"options", options}};
 }

@@ -265,7 +265,9 @@ enum tenon_component_flag {
   /* `apply` heeds the recording in its operands, and that graph stays right as long. */
   TENON_RECORDABLE = 32,
   /* A solver that minimises the residual. At its cap the host keeps the guess, if that was better. */
-  TENON_MINIMISES = 64
+  TENON_MINIMISES = 64,
+  /* It takes matrices with more columns than rows, and finds the x of least norm. */
+  TENON_MINIMUM_NORM = 128
 };
 
 typedef struct tenon_component {
@@ -306,6 +308,10 @@ typedef struct tenon_component {
    * The next `setup` is to choose afresh. The reuse policy decides when, whether or not a `setup` has
    * succeeded. It may free memory: no `apply` comes before the next `setup` that succeeds. */
   void (*forget)(void *state);
+  /* Optional, for direct solvers. As `solve` on each of `count` vectors b and x, which follow one another
+   * without gaps. After a positive status or TENON_UNSUPPORTED, or without it, the host gives them in turn.
+   */
+  int (*solve_many)(void *state, int32_t count, const void *b, void *x);
 } tenon_component;
 
 typedef struct tenon_plugin {

@@ -45,11 +45,14 @@ Instance::~Instance() {
 
 void Instance::check_shape(const tenon_matrix &matrix) const {
   const bool takes_tall = (component_.table.flags & TENON_LEAST_SQUARES) != 0;
+  const bool takes_wide = (component_.table.flags & TENON_MINIMUM_NORM) != 0;
   if (spec_.role == TENON_ROLE_PRODUCT || matrix.rows == matrix.cols ||
-      (matrix.rows > matrix.cols && takes_tall))
+      (matrix.rows > matrix.cols ? takes_tall : takes_wide))
     return;
-  throw Error(TENON_UNSUPPORTED, spec_.type,
-              takes_tall ? " needs at least as many rows as columns" : " needs a square matrix",
+  throw Error(TENON_UNSUPPORTED, spec_.type, " needs ",
+              takes_tall   ? "at least as many rows as columns"
+              : takes_wide ? "at least as many columns as rows"
+                           : "a square matrix",
               ", and this one is ", matrix.rows, " by ", matrix.cols);
 }
 
@@ -127,6 +130,14 @@ bool Instance::solve_batch(const tenon_batch &batch) {
   set_plugin_failure(TENON_OK, "");
   const int status = component_.table.solve_batch(state_, &batch);
   if (status != TENON_UNSUPPORTED) check(status);
+  return status == TENON_OK;
+}
+
+bool Instance::solve_many(Index count, const void *b, void *x) {
+  set_plugin_failure(TENON_OK, "");
+  const NoCaptures may_wait_for_gpu;
+  const int status = component_.table.solve_many(state_, count, b, x);
+  if (status < 0 && status != TENON_UNSUPPORTED) check(status);
   return status == TENON_OK;
 }
 

@@ -63,6 +63,9 @@ class Instance {
   void solve(tenon_solve_task &task);
   /// Returns false if the component does not take it.
   bool solve_batch(const tenon_batch &batch);
+  bool solves_many() const { return component_.table.solve_many != nullptr; }
+  /// Returns false if they must be solved in turn.
+  bool solve_many(Index count, const void *b, void *x);
   const void *view(const char *name) const;
   /// As tenon_component.lend.
   void *lend(std::size_t bytes);

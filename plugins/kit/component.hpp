@@ -2,8 +2,8 @@
 //
 // The class is generic over its scalar type. Its constructor, (const Host &, const tenon_matrix &), is the
 // analysis. It has setup(), and apply(Operands<Scalar>) or solve(tenon_solve_task &), and may have
-// view(name), lend(bytes), apply_each(count, component(i), operands(i)), solve_batch(batch) and forget(). It
-// fails by throwing an Error.
+// view(name), lend(bytes), apply_each(count, component(i), operands(i)), solve_batch(batch), forget() and
+// solve_many(count, b, x). It fails by throwing an Error.
 #pragma once
 
 #include <array>
@@ -78,6 +78,10 @@ struct Steps {
   static int solve_batch(void *state, const tenon_batch *batch) {
     return guarded([&] { self(state).solve_batch(*batch); });
   }
+  static int solve_many(void *state, Index count, const void *b, void *x) {
+    return guarded(
+        [&] { self(state).solve_many(count, static_cast<const Scalar *>(b), static_cast<Scalar *>(x)); });
+  }
   static void destroy(void *state) { delete &self(state); }
   static void forget(void *state) { self(state).forget(); }
   static const void *view(void *state, const char *name) { return self(state).view(name); }
@@ -108,6 +112,7 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { Component::applies_to_each; }) table.apply_each = Step::apply_each;
   if constexpr (requires { &Component::solve_batch; }) table.solve_batch = Step::solve_batch;
   if constexpr (requires { &Component::forget; }) table.forget = Step::forget;
+  if constexpr (requires { &Component::solve_many; }) table.solve_many = Step::solve_many;
   return table;
 }
 

@@ -132,6 +132,16 @@ typedef struct tenon_batch {
   int *statuses;           /* Out: what `solve` would have returned for each task. */
 } tenon_batch;
 
+/* What an adviser is asked, and what it answers. Its text lives with its state. */
+typedef struct tenon_advice {
+  size_t size;
+  const char *preconditioner; /* The type that the user has named, or null. */
+  /* Out: a YAML map of named solvers, in the order in which to try them. Each is laid over the user's keys,
+   * but only lowers the iteration cap. The host leaves out those that name a component that it lacks. */
+  const char *solvers;
+  const char *reason; /* Out: why the first comes first. */
+} tenon_advice;
+
 /* ---- What the host offers --------------------------------------------------------------------------- */
 
 /* The host's side of one analysed component. */
@@ -267,7 +277,11 @@ enum tenon_component_flag {
   /* A solver that minimises the residual. At its cap the host keeps the guess, if that was better. */
   TENON_MINIMISES = 64,
   /* It takes matrices with more columns than rows, and finds the x of least norm. */
-  TENON_MINIMUM_NORM = 128
+  TENON_MINIMUM_NORM = 128,
+  /* A solver for matrices that equal their conjugate transpose, or their transpose. If it fails on another,
+   * the host says why. */
+  TENON_NEEDS_HERMITIAN = 256,
+  TENON_NEEDS_SYMMETRIC = 512
 };
 
 typedef struct tenon_component {
@@ -312,6 +326,9 @@ typedef struct tenon_component {
    * without gaps. After a positive status or TENON_UNSUPPORTED, or without it, the host gives them in turn.
    */
   int (*solve_many)(void *state, int32_t count, const void *b, void *x);
+  /* In place of `solve`, for a solver that only chooses others: an adviser. It is set up with the first
+   * values of a pattern, asked once, and destroyed. */
+  int (*advise)(void *state, tenon_advice *advice);
 } tenon_component;
 
 typedef struct tenon_plugin {

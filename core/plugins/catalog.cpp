@@ -31,8 +31,9 @@ Component checked_component(const tenon_component *given) {
   Component component{given ? at_our_size<tenon_component>(given) : tenon_component{}, {}};
   const tenon_component &table = component.table;
   if (!table.name || !table.help) throw Error(TENON_UNAVAILABLE, "a component lacks its name or help");
-  const bool has_main_step =
-      table.role == TENON_ROLE_SOLVER ? table.solve != nullptr : table.apply != nullptr;
+  const bool has_main_step = table.role == TENON_ROLE_SOLVER
+                                 ? table.solve != nullptr || table.advise != nullptr
+                                 : table.apply != nullptr;
   if (!table.analyse || !table.setup || !table.destroy || !has_main_step ||
       (table.option_count > 0 && !table.options)) {
     throw Error(TENON_UNAVAILABLE, "the component ", table.name, " lacks a step or its options");

@@ -141,6 +141,12 @@ bool Instance::solve_many(Index count, const void *b, void *x) {
   return status == TENON_OK;
 }
 
+void Instance::advise(tenon_advice &advice) {
+  set_plugin_failure(TENON_OK, "");
+  check(component_.table.advise(state_, &advice));
+  if (!advice.solvers || !advice.reason) throw Error(TENON_INTERNAL_ERROR, spec_.type, " gave no advice");
+}
+
 const void *Instance::view(const char *name) const {
   return component_.table.view ? component_.table.view(state_, name) : nullptr;
 }

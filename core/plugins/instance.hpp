@@ -66,6 +66,7 @@ class Instance {
   bool solves_many() const { return component_.table.solve_many != nullptr; }
   /// Returns false if they must be solved in turn.
   bool solve_many(Index count, const void *b, void *x);
+  void advise(tenon_advice &advice);
   const void *view(const char *name) const;
   /// As tenon_component.lend.
   void *lend(std::size_t bytes);

@@ -1,9 +1,9 @@
 // Turns a class template into the C tables of a component.
 //
 // The class is generic over its scalar type. Its constructor, (const Host &, const tenon_matrix &), is the
-// analysis. It has setup(), and apply(Operands<Scalar>) or solve(tenon_solve_task &), and may have
-// view(name), lend(bytes), apply_each(count, component(i), operands(i)), solve_batch(batch), forget() and
-// solve_many(count, b, x). It fails by throwing an Error.
+// analysis. It has setup(), and apply(Operands<Scalar>), solve(tenon_solve_task &) or advise(tenon_advice &),
+// and may have view(name), lend(bytes), apply_each(count, component(i), operands(i)), solve_batch(batch),
+// forget() and solve_many(count, b, x). It fails by throwing an Error.
 #pragma once
 
 #include <array>
@@ -82,6 +82,9 @@ struct Steps {
     return guarded(
         [&] { self(state).solve_many(count, static_cast<const Scalar *>(b), static_cast<Scalar *>(x)); });
   }
+  static int advise(void *state, tenon_advice *advice) {
+    return guarded([&] { self(state).advise(*advice); });
+  }
   static void destroy(void *state) { delete &self(state); }
   static void forget(void *state) { self(state).forget(); }
   static const void *view(void *state, const char *name) { return self(state).view(name); }
@@ -113,6 +116,7 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { &Component::solve_batch; }) table.solve_batch = Step::solve_batch;
   if constexpr (requires { &Component::forget; }) table.forget = Step::forget;
   if constexpr (requires { &Component::solve_many; }) table.solve_many = Step::solve_many;
+  if constexpr (requires { &Component::advise; }) table.advise = Step::advise;
   return table;
 }
 

@@ -84,8 +84,10 @@ constexpr std::array options{
 constexpr std::array cocg_options{
     preconditioner_option("preconditioner", "none", "Must be symmetric, like the matrix; so not ic0.")};
 
-const Offer<Cg> cg("cg", "Conjugate gradients, for symmetric or Hermitian definite matrices.", options);
-const Offer<Cocg> cocg("cocg", "Conjugate gradients for complex symmetric matrices.", cocg_options);
+const Offer<Cg> cg("cg", "Conjugate gradients, for symmetric or Hermitian definite matrices.", options,
+                   TENON_NEEDS_HERMITIAN);
+const Offer<Cocg> cocg("cocg", "Conjugate gradients for complex symmetric matrices.", cocg_options,
+                       TENON_NEEDS_SYMMETRIC);
 
 }  // namespace
 }  // namespace tenon::krylov

@@ -131,7 +131,7 @@ constexpr std::array options{
     preconditioner_option("preconditioner", "none", "Must be symmetric and definite.")};
 
 const Offer<Minres> minres("minres", "Minimal residuals, for symmetric matrices that need not be definite.",
-                           options, TENON_MINIMISES);
+                           options, TENON_MINIMISES | TENON_NEEDS_HERMITIAN);
 
 }  // namespace
 }  // namespace tenon::krylov

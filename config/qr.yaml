@@ -1,4 +1,4 @@
-# Any square or least-squares system whose factor fits in memory.
+# A system of any shape and rank whose factor fits in memory.
 version: 1
 solvers:
   default:

@@ -11,16 +11,18 @@ tenon_add_plugin(amg DEVICES cpu cuda
                  SOURCES aggregation.cpp amg.cpp cycle.cpp galerkin.cpp hierarchy.cpp inverse.cpp matrix.cpp nodes.cpp
                          operand.cpp transfer.cpp upwinding.cpp weights.cpp)
 tenon_add_plugin(cusparse DEVICES cuda SOURCES incomplete.cpp product.cpp LIBRARIES CUDA::cusparse)
-tenon_add_plugin(qr DEVICES cuda SOURCES cusolver.cpp HOST_SOURCES host_pattern.cpp
+tenon_add_plugin(qr DEVICES cuda SOURCES cusolver.cpp HOST_SOURCES ordering.cpp ../factoring/host_pattern.cpp
                  LIBRARIES CUDA::cusolver CUDA::cusparse)
 
 find_path(SPQR_INCLUDE_DIR SuiteSparseQR.hpp PATH_SUFFIXES suitesparse)
 find_library(SPQR_LIBRARY spqr)
 find_library(CHOLMOD_LIBRARY cholmod)
-if(SPQR_INCLUDE_DIR AND SPQR_LIBRARY AND CHOLMOD_LIBRARY)
-  tenon_add_plugin(qr DEVICES cpu SOURCES suitesparse.cpp host_pattern.cpp
-                   LIBRARIES ${SPQR_LIBRARY} ${CHOLMOD_LIBRARY})
-  target_include_directories(tenon_qr_cpu SYSTEM PRIVATE ${SPQR_INCLUDE_DIR})
+find_library(UMFPACK_LIBRARY umfpack)
+if(SPQR_INCLUDE_DIR AND SPQR_LIBRARY AND CHOLMOD_LIBRARY AND UMFPACK_LIBRARY)
+  tenon_add_plugin(suitesparse DEVICES cpu
+                   SOURCES cholesky.cpp direct.cpp host_memory.cpp lu.cpp one_thread.cpp qr.cpp ../factoring/host_pattern.cpp
+                   LIBRARIES ${SPQR_LIBRARY} ${UMFPACK_LIBRARY} ${CHOLMOD_LIBRARY} ${CMAKE_DL_LIBS})
+  target_include_directories(tenon_suitesparse_cpu SYSTEM PRIVATE ${SPQR_INCLUDE_DIR})
 else()
-  message(WARNING "SuiteSparse was not found, so the default method, qr, will not run on the CPU")
+  message(WARNING "SuiteSparse was not found, so the methods direct and qr will not run on the CPU")
 endif()

@@ -118,9 +118,14 @@ TEST_P(Conformance, MethodsSolveOrRefuseOtherShapes) {
   for (const Component &method : components("method", device())) {
     SCOPED_TRACE(method.name);
     Vector x(tall.rows, 5);
-    EXPECT_TRUE(fails(system_for(transposed(tall), {{"method", method.name}}).solve(b, x), TENON_UNSUPPORTED,
-                      {"30 by 90"}));
-    EXPECT_EQ(x, Vector(tall.rows, 5));
+    const System wide = system_for(transposed(tall), {{"method", method.name}});
+    if (method.minimum_norm) {
+      const Vector in_row_space = tall.times(random_vector(tall.cols, 13));
+      EXPECT_TRUE(near(wide.solved(transposed(tall).times(in_row_space)), in_row_space, 1e-6));
+    } else {
+      EXPECT_TRUE(fails(wide.solve(b, x), TENON_UNSUPPORTED, {"30 by 90"}));
+      EXPECT_EQ(x, Vector(tall.rows, 5));
+    }
     const System system = system_for(tall, {{"method", method.name}});
     if (method.least_squares) {
       x = system.solved(b);

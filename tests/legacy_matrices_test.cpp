@@ -261,7 +261,7 @@ TEST_P(LegacyMatrices, QrTakesANullSpaceWithoutSymmetryOrADiagonal) {
   EXPECT_TRUE(near(walls.solved(one_sided.times({1, -2, 1})), {1, -2, 1}));
 
   const Csr stokes = dense({{2, 1, -1}, {1, 0, 0}, {-1, 0, 0}});  // a velocity between two pressures
-  const System system = system_for(stokes, {{"method", "qr"}});
+  const System system = system_for(stokes, {{"method", "{type: qr, rank_deficient: refuse}"}});
   ASSERT_EQ(tenon_set_null_space(system, 1, Vector{0, 1, 1}.data(), 3), TENON_OK);
   EXPECT_TRUE(near(system.solved(stokes.times({3, 2, -2})), {3, 2, -2}));
   ASSERT_EQ(tenon_set_null_space(system, 0, nullptr, 0), TENON_OK);

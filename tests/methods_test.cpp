@@ -99,7 +99,7 @@ TEST_P(Methods, QrSolvesUnderEachOrdering) {
 
 TEST_P(Methods, QrNamesADependentColumnAndRecovers) {
   Csr a = dense({{1, 0, 2}, {0, 1, 0}, {2, 0, 4}, {3, 0, 6}});
-  const System system = system_for(a, {{"method", "{type: qr, ordering: natural}"}});
+  const System system = system_for(a, {{"method", "{type: qr, ordering: natural, rank_deficient: refuse}"}});
   Vector x(3, 9);
   EXPECT_TRUE(fails(system.solve({1, 1, 1, 1}, x), TENON_SINGULAR, {"rank deficient", "column 2"}));
   EXPECT_EQ(x, Vector(3));
@@ -113,8 +113,8 @@ TEST_P(Methods, QrNamesAnEmptyColumnUnderEachOrdering) {
   const Csr a = dense({{1, 2, 0, 1}, {3, 1, 0, 0}, {0, 1, 0, 4}, {1, 0, 0, 1}});
   for (const char *ordering : {"metis", "amd", "natural"}) {
     Vector x(4);
-    EXPECT_TRUE(fails(system_for(a, {{"method.ordering", ordering}}).solve({1, 2, 3, 4}, x), TENON_SINGULAR,
-                      {"column 2"}))
+    EXPECT_TRUE(fails(system_for(a, {{"method", "qr"}, {"method.ordering", ordering}}).solve({1, 2, 3, 4}, x),
+                      TENON_SINGULAR, {"column 2"}))
         << ordering;
   }
 }
@@ -127,8 +127,10 @@ TEST_P(Methods, QrTellsBadScalingFromDependence) {
   const Csr nearly_singular = dense({{1, 1}, {1, 1 + 1e-6}});
   Vector y(2);
   EXPECT_EQ(system_for(nearly_singular, {{"method", "qr"}}).solve({2, 2}, y), TENON_OK);
-  EXPECT_EQ(system_for(nearly_singular, {{"method.rank_tolerance", "1e-5"}}).solve({2, 2}, y),
-            TENON_SINGULAR);
+  EXPECT_EQ(
+      system_for(nearly_singular, {{"method", "{type: qr, rank_tolerance: 1e-5, rank_deficient: refuse}"}})
+          .solve({2, 2}, y),
+      TENON_SINGULAR);
 }
 
 TEST_P(Methods, QrDoesNotCallAnIllConditionedMatrixSingular) {

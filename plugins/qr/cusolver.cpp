@@ -4,8 +4,9 @@
 
 #include <numeric>
 
+#include "factoring/room.hpp"
 #include "kit/cuda/cusparse.hpp"
-#include "qr/host_pattern.hpp"
+#include "qr/ordering.hpp"
 #include "qr/qr.hpp"
 
 namespace tenon::qr {
@@ -44,6 +45,9 @@ void gather(Backend &backend, const Buffer<Index> &sources, const Scalar *from, 
 template <class Scalar>
 class CusolverQr {
  public:
+  static constexpr bool solves_adjoint = false, solves_blocks = false;
+  static constexpr bool watches_solutions = false;  // each look would wait for the GPU
+
   CusolverQr(Backend &backend, const Csr<Scalar> &a, Ordering ordering)
       : backend_(backend), a_(a), values_(backend, a.entries), b_(backend, a.rows), x_(backend, a.cols) {
     if (a.entries == 0) return;  // which cuSOLVER refuses; factor() has the answer
@@ -66,13 +70,18 @@ class CusolverQr {
     check_cusolver(call(Routines<Scalar>::buffer_info, info_.get(), &factor_bytes, &work_bytes),
                    "size the factor");
     work_ = Buffer<std::byte>(backend, static_cast<Count>(work_bytes));
-    backend.report("factor_bytes", static_cast<Count>(factor_bytes));
+    bytes_ = static_cast<Count>(factor_bytes);
   }
+
+  Count bytes() const { return bytes_; }
 
   FirstIndex factor(double tolerance) {
     if (a_.entries == 0) return {0};
     gather(backend_, sources_, a_.values, values_.data());
-    check_cusolver(call(Routines<Scalar>::setup, VendorScalar<Scalar>{}, info_.get()), "hold the factor");
+    const cusolverStatus_t held = call(Routines<Scalar>::setup, VendorScalar<Scalar>{}, info_.get());
+    if (held == CUSOLVER_STATUS_ALLOC_FAILED)
+      throw factoring::no_room("QR", static_cast<double>(bytes_), "the GPU does not have that free");
+    check_cusolver(held, "hold the factor");
     check_cusolver(Routines<Scalar>::factor(handle(), a_.rows, a_.cols, a_.entries, nullptr, nullptr,
                                             info_.get(), work_.data()),
                    "factor");
@@ -125,6 +134,7 @@ class CusolverQr {
   Buffer<Index> row_order_, column_order_, row_start_, columns_, sources_;
   Buffer<Scalar> values_, b_, x_;
   Buffer<std::byte> work_;
+  Count bytes_ = 0;
   MatrixKind kind_ = general_matrix();
   Owned<csrqrInfo_t, cusolverSpDestroyCsrqrInfo> info_;
 };
@@ -132,7 +142,25 @@ class CusolverQr {
 template <class Scalar>
 using Method = Qr<Scalar, CusolverQr>;
 
-const Registration<Method> qr(description("Sparse QR by cuSOLVER, for square and least-squares systems."));
+/// `direct` takes the CPU's options, so that one configuration runs anywhere.
+template <class Scalar>
+class AsDirect : public Method<Scalar> {
+ public:
+  AsDirect(const Host &host, const tenon_matrix &matrix)
+      : Method<Scalar>(host, matrix, Settings::of_direct(host)) {
+    host.report("factorisation", "qr");
+  }
+};
+
+const Registration<Method> qr(description("Sparse QR by cuSOLVER, for systems of any shape and rank.", 0));
+
+const Registration<AsDirect> direct({
+    .name = "direct",
+    .role = TENON_ROLE_SOLVER,
+    .flags = TENON_DIRECT,
+    .help = "Sparse QR by cuSOLVER, for square systems, whatever the factorisation named.",
+    .options = factoring::direct_options,
+});
 
 }  // namespace
 }  // namespace tenon::qr

@@ -1,87 +1,148 @@
-// The method `qr`, around a device's factorisation: options, scaling, and the test of rank.
-//
-// A Factorisation is in double precision, real or complex. It is made from (Backend &, const Csr &,
-// Ordering), keeps that Csr, and has
-//   FirstIndex factor(double tolerance)    a column whose entry on R's diagonal is negligible, if any
-//   void solve(Scalar *b, Scalar *x)       which may overwrite b
+// The method `qr`, around a device's factorisation: its options, and the way to the answer for each rank.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <limits>
+#include <optional>
 
-#include "kit/component.hpp"
-#include "qr/equilibration.hpp"
+#include "qr/damped.hpp"
+#include "qr/full_rank.hpp"
 
 namespace tenon::qr {
-
-enum class Ordering { metis, amd, natural };
 
 inline constexpr std::array options{
     kit::choice_option("ordering", "metis", "metis|amd|natural",
                        "The order of the columns: nested dissection or minimum degree on A'A, or as given."),
     kit::real_option("rank_tolerance", "0", 0, 1,
                      "A scaled column this near the span of others is dependent; 0 is 20 sqrt(m + n) eps."),
+    kit::choice_option("rank_deficient", "solve", "solve|refuse",
+                       "Without full rank: find the least-squares solution of least norm, or fail."),
 };
 
-constexpr kit::Description description(const char *help) {
-  return {"qr", TENON_ROLE_SOLVER, TENON_DIRECT | TENON_LEAST_SQUARES, help, options};
+constexpr kit::Description description(const char *help, unsigned more_flags) {
+  return {"qr", TENON_ROLE_SOLVER, more_flags | TENON_DIRECT | TENON_LEAST_SQUARES | TENON_MINIMUM_NORM, help,
+          options};
 }
 
-/// A row of k entries fills k columns of R completely, which is known before any ordering is tried.
-template <class Scalar>
-kit::Csr<Scalar> unless_too_full(kit::Backend &backend, const kit::Csr<Scalar> &a) {
-  constexpr kit::Index longest_row = 65535;  // k(k + 1)/2 < 2^31
-  const kit::FirstIndex full = kit::find_first(backend, a.rows, [=] TENON_KERNEL(kit::Index row) {
-    return a.row_start[row + 1] - a.row_start[row] > longest_row;
-  });
-  if (!full.found()) return a;
-  throw kit::Error(TENON_TOO_LARGE, "row ", full.index + a.first_index, " has more than ", longest_row,
-                   " entries, so R would have more than 2^31 - 1; use an iterative method");
-}
+struct Settings {
+  Ordering ordering;
+  double rank_tolerance;
+  bool needs_full_rank;
+  const char *advice;  // ends a refusal
+
+  static Settings of_qr(const kit::Host &host) {
+    return {factoring::ordering_of(host), host.real_option("rank_tolerance"),
+            host.option_is("rank_deficient", "refuse"), " (method.rank_tolerance)"};
+  }
+  static Settings of_direct(const kit::Host &host) {
+    const Ordering ordering = factoring::ordering_of(host);
+    return {ordering == Ordering::automatic ? Ordering::metis : ordering, 0, true,
+            "; method: qr takes singular systems"};
+  }
+};
 
 template <class Scalar, template <class> class Factorisation>
 class Qr {
+  using Scaling = factoring::Scaling;
+  using Fit = Damped<Scalar, Factorisation>;
+
  public:
-  Qr(const kit::Host &host, const tenon_matrix &matrix)
+  Qr(const kit::Host &host, const tenon_matrix &matrix) : Qr(host, matrix, Settings::of_qr(host)) {}
+  Qr(const kit::Host &host, const tenon_matrix &matrix, const Settings &settings)
       : backend_(host),
-        scaled_(backend_, unless_too_full(backend_, kit::Csr<Scalar>::of(matrix))),
-        factorisation_(backend_, scaled_.csr(), ordering(host)),
-        b_(host, matrix.rows),
-        x_(host, matrix.cols),
-        tolerance_(host.real_option("rank_tolerance")) {
-    constexpr double epsilon = std::numeric_limits<double>::epsilon();
-    if (tolerance_ == 0)
-      tolerance_ = 20 * std::sqrt(static_cast<double>(matrix.rows) + matrix.cols) * epsilon;
-    host.report("ordering", host.text_option("ordering"));
+        a_(kit::Csr<Scalar>::of(matrix)),
+        settings_(settings),
+        tolerance_(settings.rank_tolerance > 0
+                       ? settings.rank_tolerance
+                       : 20 * std::sqrt(static_cast<double>(a_.rows) + a_.cols) * kit::epsilon<double>),
+        full_rank_(backend_, a_, settings.ordering, tolerance_) {
+    host.report("ordering", factoring::name_of(settings.ordering));
+    report_bytes();
   }
 
   void setup() {
-    scaled_.update();
-    if (const kit::FirstIndex dependent = factorisation_.factor(tolerance_); dependent.found()) {
-      throw kit::Error(TENON_SINGULAR, "the matrix is rank deficient: column ",
-                       dependent.index + scaled_.csr().first_index, " depends on the others to within ",
-                       tolerance_, " (method.rank_tolerance)");
-    }
+    if (by_rows_) by_rows_->expire();
+    if (uniform_) uniform_->expire();
+    dependent_ = full_rank_.factor();
+    backend_.report("rank_deficient", kit::Count{dependent_.found()});
+    if (dependent_.found() && settings_.needs_full_rank)
+      throw kit::Error(TENON_SINGULAR, lack_of_rank(dependent_), settings_.advice);
+    if (!solves_exactly()) first_fit().factor();
   }
 
   void solve(tenon_solve_task &task) {
-    scaled_.scale_right_hand_side(static_cast<const Scalar *>(task.b), b_.data());
-    factorisation_.solve(b_.data(), x_.data());
-    scaled_.unscale_solution(x_.data(), static_cast<Scalar *>(task.x));
+    if (!solves_exactly()) return fit(task, dependent_);
+    const kit::FirstIndex blown_up =
+        full_rank_.solve(1, static_cast<const Scalar *>(task.b), static_cast<Scalar *>(task.x));
+    if (!blown_up.found() || settings_.needs_full_rank) return;
+    backend_.report("rank_deficient", kit::Count{1});
+    fit(task, full_rank_.is_wide() ? kit::FirstIndex{} : blown_up);
+  }
+
+  void solve_many(kit::Index count, const Scalar *b, Scalar *x)
+    requires Factorisation<kit::WideOf<Scalar>>::solves_blocks
+  {
+    if (!solves_exactly() || full_rank_.solve(count, b, x).found())
+      throw kit::Error(TENON_UNSUPPORTED, "a rank-deficient system takes one right-hand side at a time");
   }
 
  private:
-  static Ordering ordering(const kit::Host &host) {
-    const std::string_view name = host.text_option("ordering");
-    if (name == "metis") return Ordering::metis;
-    return name == "amd" ? Ordering::amd : Ordering::natural;
+  /// Less would let rounding move x along the null space by more than a millionth.
+  static constexpr double least_damping = 1e-10;
+
+  bool solves_exactly() const { return !dependent_.found() && full_rank_.can_solve(); }
+  bool is_tall() const { return a_.rows > a_.cols; }
+
+  std::string lack_of_rank(kit::FirstIndex dependent) const {
+    if (!dependent.found()) return "the matrix is rank deficient, or nearly so";
+    return kit::text("the matrix is rank deficient: ", full_rank_.is_wide() ? "row " : "column ",
+                     dependent.index + a_.first_index, " depends on the others to within ", tolerance_);
+  }
+
+  Fit &damped(std::optional<Fit> &kept, Scaling scaling) {
+    if (kept) return *kept;
+    Fit &made = kept.emplace(backend_, a_, scaling, settings_.ordering, std::max(least_damping, tolerance_));
+    report_bytes();
+    return made;
+  }
+
+  /// Scaled rows keep small equations from being damped away, and do not change a consistent system's answer.
+  Fit &first_fit() {
+    return is_tall() ? damped(uniform_, Scaling::uniform) : damped(by_rows_, Scaling::rows);
+  }
+
+  void fit(tenon_solve_task &task, kit::FirstIndex dependent) {
+    const auto *const b = static_cast<const Scalar *>(task.b);
+    auto *const x = static_cast<Scalar *>(task.x);
+    const Misfit first = first_fit().solve(b);
+    first_fit().write_solution(x);
+    const double allowed = task.tolerance / (task.norm == TENON_NORM_1 ? std::sqrt(a_.rows) : 1);
+    if (is_tall() || first.is_rounding || first.norm <= allowed) return;
+
+    // The fit to an inconsistent b needs the rows' own weights, unless those drown some rows altogether.
+    Fit &unweighted = damped(uniform_, Scaling::uniform);
+    const double second = unweighted.solve(b).norm;
+    const bool is_better = second <= (1 + 1e-6) * first.norm;
+    if (is_better) unweighted.write_solution(x);
+    const double left = is_better ? second : first.norm;
+    if (left <= allowed) return;
+    throw kit::Error(TENON_SINGULAR, lack_of_rank(dependent),
+                     ", and b is inconsistent: ", left / factoring::two_norm(backend_, b, a_.rows),
+                     " of it lies outside the range; x is the least-squares fit");
+  }
+
+  void report_bytes() const {
+    backend_.report("factor_bytes", full_rank_.bytes() + (by_rows_ ? by_rows_->bytes() : 0) +
+                                        (uniform_ ? uniform_->bytes() : 0));
   }
 
   kit::Backend backend_;
-  Equilibration<Scalar> scaled_;
-  Factorisation<kit::WideOf<Scalar>> factorisation_;
-  kit::Buffer<kit::WideOf<Scalar>> b_, x_;
+  kit::Csr<Scalar> a_;
+  Settings settings_;
   double tolerance_;
+  FullRank<Scalar, Factorisation> full_rank_;
+  kit::FirstIndex dependent_;
+  std::optional<Fit> by_rows_, uniform_;  // made when first needed
 };
 
 }  // namespace tenon::qr

@@ -197,7 +197,7 @@ std::vector<Component> components(const std::string &role, const std::string &de
   for (const auto &plugin : installation()["plugins"]) {
     for (const auto &c : plugin["components"]) {
       if (c["role"] == role && c["device"] == device)
-        found.push_back({c["name"], c["repeatable"], c["direct"], c["least_squares"],
+        found.push_back({c["name"], c["repeatable"], c["direct"], c["least_squares"], c["minimum_norm"],
                          c["types"].dump().find("complex") != std::string::npos});
     }
   }

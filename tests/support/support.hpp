@@ -65,7 +65,7 @@ class System {
 
 struct Component {
   std::string name;
-  bool repeatable, direct, least_squares, takes_complex;
+  bool repeatable, direct, least_squares, minimum_norm, takes_complex;
 };
 
 /// All that the loaded plugins offer for a role and device. Throws if there is none.

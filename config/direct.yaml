@@ -1,0 +1,5 @@
+# Any regular square system whose factors fit in memory.
+version: 1
+solvers:
+  default:
+    method: direct

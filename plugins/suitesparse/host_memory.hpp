@@ -1,0 +1,10 @@
+// The memory that this process can still get. Linux grants more than that, and kills whoever then uses it.
+#pragma once
+
+namespace tenon::suitesparse {
+
+bool fits_in_memory(double bytes);
+/// Throws TENON_OUT_OF_MEMORY, with both sizes, unless they fit.
+void require_memory(const char *factorisation, double bytes);
+
+}  // namespace tenon::suitesparse

@@ -69,4 +69,12 @@ set_property(SOURCE bench_test.cpp PROPERTY COMPILE_DEFINITIONS
   TENON_MOCK_AMGX="$<TARGET_FILE:mock_amgx>" TENON_PARTIAL_AMGX="$<TARGET_FILE:partial_amgx>")
 add_labelled_test(Bench general tenon_tests --gtest_filter=Bench.*)
 
+target_sources(tenon_tests PRIVATE direct_test.cpp qr_test.cpp)
+foreach(device cpu cuda)
+  foreach(suite Direct Qr)
+    add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
+  endforeach()
+endforeach()
+add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
+
 add_subdirectory(programs)

@@ -80,7 +80,7 @@ bool survives_failure_of(long k, const Options &options) {
 }
 
 TEST_P(Allocation, EachFailureGivesAStatusLeaksNothingAndLeavesTheSystemUsable) {
-  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr"}) {
+  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr", "direct"}) {
     SCOPED_TRACE(preset);
     const Options options{{"preset", preset}, {"device", device()}};
     system_for(unsorted, options).solved(t);  // makes what lasts for the whole process
@@ -95,7 +95,7 @@ TEST_P(Allocation, EachFailureGivesAStatusLeaksNothingAndLeavesTheSystemUsable) 
 }
 
 TEST_P(Allocation, ASteadyStepMakesNone) {
-  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr"}) {
+  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr", "direct"}) {
     const System system = system_for(unsorted, {{"preset", preset}, {"start", "zero"}});
     Vector x = system.solved(t);
     const long before = made;

@@ -24,7 +24,7 @@ class Trouble {
 
   std::vector<int> statuses() const {
     std::vector<int> found;
-    for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "qr"}) {
+    for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "qr", "direct"}) {
       const System system({{"preset", preset}, {"device", device_}});
       system.load(zeros_);
       Vector x(zeros_.cols);
@@ -35,7 +35,8 @@ class Trouble {
 
   const std::vector<int> expected{TENON_ZERO_PIVOT,       TENON_INVALID_ARGUMENT, TENON_ZERO_PIVOT,
                                   TENON_INVALID_ARGUMENT, TENON_ZERO_PIVOT,       TENON_INVALID_ARGUMENT,
-                                  TENON_SINGULAR,         TENON_INVALID_ARGUMENT};
+                                  TENON_SINGULAR,         TENON_INVALID_ARGUMENT, TENON_SINGULAR,
+                                  TENON_INVALID_ARGUMENT};
 
  private:
   std::string device_;

@@ -9,7 +9,7 @@ TENON_ON_EACH_DEVICE(KnownFaults);
 
 const Vector t{6, 12, 14}, one_two_three{1, 2, 3};
 const Options ilu_cg{{"preset", "ilu-cg"}};
-const std::vector<std::string> presets{"jacobi-cg", "ilu-cg", "ic-cg", "qr"};
+const std::vector<std::string> presets{"jacobi-cg", "ilu-cg", "ic-cg", "qr", "direct"};
 
 TEST_P(KnownFaults, TheCapIsReportedWithOrWithoutALog) {
   const System system = system_for(tridiagonal(), {{"method", "cg"}, {"stop.max_iterations", "1"}});

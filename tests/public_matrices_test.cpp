@@ -41,6 +41,23 @@ TEST_P(PublicMatrices, IluCgAndIcCgSolveTheDefiniteOnes) {
   }
 }
 
+TEST_P(PublicMatrices, DirectSolvesSomeOfEachKind) {
+  for (const char *name : {"bcsstk24", "1138_bus", "west0479", "gemat11", "sqd_cvxqp3_m", "ACTIVSg200_kkt"}) {
+    const Csr a = matrix(name);
+    const Vector b = a.times(Vector(a.cols, 1)), x = system_for(a, {{"method", "direct"}}).solved(b);
+    EXPECT_LE(a.relative_residual(b, x), 1e-8) << name;
+    EXPECT_TRUE(near(x, Vector(a.cols, 1), 1e-3)) << name;
+  }
+}
+
+TEST_P(PublicMatrices, QrSolvesTheWideOneAndConsistentSingularOnes) {
+  for (const char *name : {"lp_e226", "zenios", "stokes64"}) {
+    const Csr a = matrix(name);
+    const Vector b = a.times(random_vector(a.cols, 4));
+    EXPECT_LE(a.relative_residual(b, system_for(a, {{"method", "qr"}}).solved(b)), 1e-8) << name;
+  }
+}
+
 TEST_P(PublicMatrices, QrSolvesTheUnsymmetricAndTheTallOnes) {
   for (const char *name : {"west0479", "cavity14", "well1850", "illc1033", "gemat11", "sherman3"}) {
     const Csr a = matrix(name);

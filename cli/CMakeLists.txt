@@ -1,4 +1,6 @@
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # The tests read and make their matrices with this too.
@@ -11,10 +13,13 @@ target_link_libraries(tenon_input PRIVATE ZLIB::ZLIB OpenMP::OpenMP_CXX)
 
 add_executable(tenon_command bench/amg_cases.cpp bench/amgx.cpp bench/amgx_baseline.cpp bench/bench.cpp
   bench/ilu_cases.cpp bench/intake_cases.cpp bench/product_cases.cpp bench/solve_cases.cpp
-  info.cpp main.cpp plugins.cpp replay.cpp solve.cpp)
+  page/convergence.cpp page/html.cpp page/page.cpp page/sparsity.cpp
+  tune/candidates.cpp tune/child.cpp tune/installation.cpp tune/ranking_json.cpp tune/ranking_table.cpp
+  tune/search.cpp tune/solver_file.cpp tune/traits.cpp tune/trial.cpp tune/tune.cpp
+  info.cpp main.cpp output.cpp plugins.cpp problem.cpp progress.cpp replay.cpp report.cpp solve.cpp summary.cpp)
 set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
 target_link_libraries(tenon_command PRIVATE tenon tenon_input CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  ${CMAKE_DL_LIBS})
+  Threads::Threads ${CMAKE_DL_LIBS} $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 add_dependencies(tenon_demo tenon_command)
 install(TARGETS tenon_command)
 

@@ -62,6 +62,11 @@ class System {
     check(tenon_get_text(get(), key, &value));
     return value;
   }
+  std::string report() const {
+    const char *json = nullptr;
+    check(tenon_get_report(get(), &json));
+    return json;
+  }
 
  private:
   std::unique_ptr<tenon_system, int (*)(tenon_system *)> system_{nullptr, tenon_destroy};

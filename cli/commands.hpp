@@ -1,6 +1,7 @@
 // The subcommands. Each returns the exit code, or throws.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,20 +9,35 @@ namespace tenon::cli {
 
 enum ExitCode { exit_success = 0, exit_not_solved = 1, exit_bad_input = 2 };
 
-struct SolveArguments {
-  std::string matrix, rhs, guess, null_space, coordinates, out, config, solver;
+struct ProblemArguments {
+  std::string matrix, rhs, guess, null_space, coordinates, config, solver;
   std::string matrix_precision, vector_precision;  // "single", or else double
   std::vector<std::string> settings;
+
+  std::string solver_name() const { return solver.empty() ? "default" : solver; }
+};
+
+struct SolveArguments {
+  ProblemArguments problem;
+  std::string out, page;
+};
+
+struct TuneArguments {
+  ProblemArguments problem;
+  std::string out, goal = "step";
+  double budget_seconds = 60;
+  std::optional<double> memory_gib;
 };
 
 struct BenchArguments {
   std::vector<std::string> cases, problems, settings;
 };
 
-/// Where `arguments.matrix` is the folder of a dump. The arguments that were given stay.
-SolveArguments replaying(SolveArguments arguments);
+/// If `arguments.matrix` is the folder of a dump, fills in its files. The arguments that were given stay.
+ProblemArguments replaying(ProblemArguments arguments);
 
-int run_solve(const SolveArguments &given, bool as_json);
+int run_solve(const SolveArguments &arguments, bool as_json, bool verbose);
+int run_tune(const TuneArguments &arguments, bool as_json, bool verbose);
 int run_info(const std::string &source, bool as_json);
 int run_plugins(bool as_json);
 int run_bench(const BenchArguments &arguments, bool as_json);

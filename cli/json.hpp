@@ -1,4 +1,4 @@
-// JSON on standard output.
+// JSON as text.
 #pragma once
 
 #include <iostream>
@@ -7,6 +7,10 @@
 namespace tenon::cli {
 
 using Json = nlohmann::json;
+
+inline std::string one_line(const Json &json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 inline void print_json(const Json &json) {
   std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace)

@@ -9,6 +9,31 @@ namespace {
 
 using namespace tenon::cli;
 
+const char *const matrix_help =
+    "A Matrix Market, Harwell-Boeing or Rutherford-Boeing file, perhaps gzipped, or a problem like "
+    "poisson3d:64";
+
+void add_problem_options(CLI::App &command, ProblemArguments &problem) {
+  command.add_option("matrix", problem.matrix, std::string(matrix_help) + ", or the folder of a dump")
+      ->required();
+  command.add_option("--rhs", problem.rhs,
+                     "A file with one or more b, or 'ones' (default: the matrix file's, else ones)");
+  command.add_option("--null-space", problem.null_space, "A file whose columns span the null space");
+  command.add_option("--coordinates", problem.coordinates,
+                     "A file with x, y and perhaps z of each node, or 'none' (default: the model problem's)");
+  const CLI::IsMember precisions({"double", "single"});
+  command
+      .add_option("--precision", problem.matrix_precision, "Of the matrix and the vectors (default: double)")
+      ->check(precisions);
+  command.add_option("--vector-precision", problem.vector_precision, "Of the vectors, where it differs")
+      ->check(precisions);
+  command.add_option("--config", problem.config, "A YAML file (default: $TENON_CONFIG, else built in)");
+  command.add_option("--solver", problem.solver, "The entry of that file to use (default: default)");
+  command.add_option("--set", problem.settings, "Override a key: --set preset=ilu-cg --set stop.rtol=1e-10")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
 int run(int argc, char **argv) {
   CLI::App app("Solves sparse linear systems on a GPU or a CPU.", "tenon");
   app.set_version_flag("--version", tenon_version());
@@ -27,33 +52,26 @@ int run(int argc, char **argv) {
       exit_code = action();
     });
   };
-  const char *const matrix_help =
-      "A Matrix Market, Harwell-Boeing or Rutherford-Boeing file, perhaps gzipped, or a problem like "
-      "poisson3d:64";
 
   SolveArguments solving;
   CLI::App *const solve =
-      add_command("solve", "Solve Ax = b", true, [&] { return run_solve(solving, as_json); });
-  solve->add_option("matrix", solving.matrix, std::string(matrix_help) + ", or the folder of a dump")
-      ->required();
-  solve->add_option("--rhs", solving.rhs,
-                    "A file with one or more b, or 'ones' (default: the matrix file's, else ones)");
-  solve->add_option("--guess", solving.guess, "A file with the first guess for each b (default: zero)");
-  solve->add_option("--null-space", solving.null_space, "A file whose columns span the null space");
-  solve->add_option("--coordinates", solving.coordinates,
-                    "A file with x, y and perhaps z of each node, or 'none' (default: the model problem's)");
-  const CLI::IsMember precisions({"double", "single"});
-  solve
-      ->add_option("--precision", solving.matrix_precision, "Of the matrix and the vectors (default: double)")
-      ->check(precisions);
-  solve->add_option("--vector-precision", solving.vector_precision, "Of the vectors, where it differs")
-      ->check(precisions);
+      add_command("solve", "Solve Ax = b", true, [&] { return run_solve(solving, as_json, verbosity > 0); });
+  add_problem_options(*solve, solving.problem);
+  solve->add_option("--guess", solving.problem.guess,
+                    "A file with the first guess for each b (default: zero)");
   solve->add_option("--out", solving.out, "Write x to this Matrix Market file");
-  solve->add_option("--config", solving.config, "A YAML file (default: $TENON_CONFIG, else built in)");
-  solve->add_option("--solver", solving.solver, "The entry of that file to use (default: default)");
-  solve->add_option("--set", solving.settings, "Override a key: --set preset=ilu-cg --set stop.rtol=1e-10")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+  solve->add_option("--report", solving.page, "Write a page about the solve to this HTML file");
+
+  TuneArguments tuning;
+  CLI::App *const tune = add_command("tune", "Find the quickest configuration for a system", true,
+                                     [&] { return run_tune(tuning, as_json, verbosity > 0); });
+  add_problem_options(*tune, tuning.problem);
+  tune->add_option("--budget", tuning.budget_seconds, "Seconds for all trials (default: 60)");
+  tune->add_option("--memory", tuning.memory_gib,
+                   "GiB of host memory for a trial (default: 80% of what is free)");
+  tune->add_option("--goal", tuning.goal, "Rank by the steady step or by the first solve (default: step)")
+      ->check(CLI::IsMember({"step", "first"}));
+  tune->add_option("--out", tuning.out, "Write the winner to this YAML file (default: print it)");
 
   std::string file;
   add_command("info", "Describe a matrix", true, [&] { return run_info(file, as_json); })

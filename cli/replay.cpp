@@ -8,8 +8,9 @@
 
 namespace tenon::cli {
 
-SolveArguments replaying(SolveArguments arguments) {
+ProblemArguments replaying(ProblemArguments arguments) {
   const std::filesystem::path folder = arguments.matrix;
+  if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored)) return arguments;
   const Json report = Json::parse(std::ifstream(folder / "report.json"), nullptr, false);
   const auto is_single = [&](const char *key) {
     if (!report.contains(key) || !report[key].is_string()) {

@@ -22,6 +22,25 @@ class TypedNumbers {
     }
   }
 
+  /// Calls `use` with the vector of whichever type it is.
+  template <class Use>
+  auto visit(Use use) const {
+    return std::visit(use, elements_);
+  }
+
+  /// For calls that only read it.
+  tenon_array input() const { return const_cast<TypedNumbers *>(this)->array(); }
+
+  TypedNumbers doubled() const {
+    TypedNumbers twice = *this;
+    std::visit(
+        [](auto &all) {
+          for (auto &number : all) number += number;
+        },
+        twice.elements_);
+    return twice;
+  }
+
   tenon_array array() {
     const int type = static_cast<int>(elements_.index()) + 1;
     return std::visit(

@@ -1,0 +1,13 @@
+// The residual's history on a logarithmic scale.
+#pragma once
+
+#include <string>
+
+#include "report.hpp"
+
+namespace tenon::cli {
+
+/// SVG of bounded size, with a caption.
+std::string convergence_figure(const Report &report);
+
+}  // namespace tenon::cli

@@ -1,0 +1,21 @@
+// `tenon solve --report`: one HTML page that needs no other file and no script.
+#pragma once
+
+#include <string>
+
+#include "page/sparsity.hpp"
+#include "report.hpp"
+
+namespace tenon::cli {
+
+struct SolveRecord {
+  std::string matrix_name, source_of_b;
+  int status;           // if it is negative, the report knows nothing of the solve
+  std::string failure;  // its message
+  Report report;
+  Sparsity sparsity;
+};
+
+std::string page_about(const SolveRecord &solve);
+
+}  // namespace tenon::cli

@@ -1,0 +1,60 @@
+// One self-erasing line on standard error, if that is a terminal.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+
+namespace tenon::cli {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// It has no thread, so a process that forks may hold one.
+class StatusLine {
+ public:
+  /// The log of a verbose command takes its place.
+  explicit StatusLine(bool verbose);
+  StatusLine(const StatusLine &) = delete;
+  StatusLine &operator=(const StatusLine &) = delete;
+  ~StatusLine();
+
+  bool is_enabled() const { return enabled_; }
+  /// After the elapsed time. Nothing is drawn in the first half second, so quick work does not flicker.
+  void show(const std::string &text);
+
+ private:
+  bool enabled_;
+  Clock::time_point start_ = Clock::now();
+  std::string drawn_;
+};
+
+/// Keeps a status line running while this thread is busy.
+class Progress {
+ public:
+  Progress(bool verbose, std::string phase);
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  ~Progress();
+
+  void enter(std::string phase);
+  /// Takes further phases from the library's log.
+  void follow_library();
+
+ private:
+  void keep_drawing();
+
+  StatusLine line_;
+  std::mutex mutex_;
+  std::condition_variable ending_;
+  std::string phase_;
+  bool ended_ = false, follows_library_ = false;
+  std::thread drawer_;
+};
+
+}  // namespace tenon::cli

@@ -1,0 +1,23 @@
+// The configurations that are worth a trial.
+#pragma once
+
+#include "tune/installation.hpp"
+#include "tune/solver_file.hpp"
+
+namespace tenon::cli {
+
+struct Candidate {
+  std::string name;
+  SolverKeys keys;
+  bool is_direct = false, may_start_gpu = false;
+
+  bool is_auto() const { return name == "auto"; }
+  bool is_given() const { return name == "as given"; }
+};
+
+/// `auto` first, then the method of `given` if it names one, then the rest with the most promising in front.
+/// All keep the other keys of `given`, and its device.
+std::vector<Candidate> candidates_for(const Problem &problem, const SolverKeys &given,
+                                      const Installation &installation);
+
+}  // namespace tenon::cli

@@ -1,0 +1,122 @@
+#include "tune/search.hpp"
+
+#include <algorithm>
+
+#include "output.hpp"
+
+namespace tenon::cli {
+namespace {
+
+constexpr double gpu_start_seconds = 3, least_patience_seconds = 0.5;
+// In first solves of the leader. A direct method may spend most of its first on an analysis that no step
+// repeats.
+constexpr double patience = 5, patience_with_analysis = 20;
+constexpr std::size_t finalists = 3;
+
+class Search {
+ public:
+  Search(const Problem &problem, const std::vector<Candidate> &candidates, const SearchLimits &limits,
+         StatusLine &line)
+      : problem_(problem), limits_(limits), line_(line), allowed_(candidates.size()) {
+    for (const Candidate &candidate : candidates) trials_.push_back(Trial::before(candidate));
+  }
+
+  /// Until one has succeeded nobody knows how long a solve should take. So all get a short turn, and those
+  /// that it was too short for a longer one.
+  void try_all() {
+    for (double turn = share(); seconds_left() > 0; turn *= 4) {
+      for (std::size_t i = 0; i < trials_.size(); ++i) give_turn(i, turn);
+      if (turn >= limits_.seconds) return;
+    }
+  }
+
+  /// A busy moment of the machine should not decide between the best, or about `auto`.
+  void retime_finalists() {
+    std::vector<Trial *> order;
+    for (Trial &trial : trials_) {
+      if (std::isfinite(trial.time(limits_.goal))) order.push_back(&trial);
+    }
+    if (order.size() < 2) return;
+    std::ranges::stable_sort(order, {}, [&](const Trial *trial) { return trial->time(limits_.goal); });
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      if (place < finalists || order[place]->candidate.is_auto()) retime(*order[place]);
+    }
+  }
+
+  std::vector<Trial> trials() && { return std::move(trials_); }
+
+ private:
+  double seconds_left() const { return limits_.seconds - seconds_since(start_); }
+  /// Twice an equal part, since most end sooner.
+  double share() const { return 2 * limits_.seconds / static_cast<double>(trials_.size()); }
+
+  const Trial *leader() const {
+    const Trial &best =
+        *std::ranges::min_element(trials_, {}, [&](const Trial &trial) { return trial.time(limits_.goal); });
+    return std::isfinite(best.time(limits_.goal)) ? &best : nullptr;
+  }
+
+  static double start_up(const Candidate &candidate) {
+    return candidate.may_start_gpu ? gpu_start_seconds : 0;
+  }
+
+  double seconds_per_solve(const Candidate &candidate, double turn) const {
+    const Trial *const best = leader();
+    if (candidate.is_auto()) return std::max(turn, limits_.seconds / 3);
+    if (best == nullptr) return turn;
+    const double factor =
+        candidate.is_direct && limits_.goal == Goal::step ? patience_with_analysis : patience;
+    const double hopeless = std::max(factor * best->first_ms / 1000, least_patience_seconds);
+    return std::min(hopeless, std::max(turn, seconds_left() / 3));
+  }
+
+  void give_turn(std::size_t i, double turn) {
+    Trial &trial = trials_[i];
+    if (trial.status != "not_tried" && trial.status != "too_slow") return;
+    const double seconds =
+        std::min(seconds_per_solve(trial.candidate, turn) + start_up(trial.candidate), seconds_left());
+    if (seconds <= 2 * allowed_[i]) return;
+    allowed_[i] = seconds;
+    trial = run(trial.candidate, seconds, std::to_string(i + 1) + " of " + std::to_string(trials_.size()));
+  }
+
+  void retime(Trial &trial) {
+    if (seconds_left() < 3 * trial.cold_ms / 1000) return;
+    const Trial again = run(trial.candidate, seconds_left(), "again");
+    if (again.status == "ok") {
+      trial.cold_ms = std::min(trial.cold_ms, again.cold_ms);
+      trial.first_ms = std::min(trial.first_ms, again.first_ms);
+      trial.step_ms = std::min(trial.step_ms, again.step_ms);
+    } else if (again.status != "too_slow") {
+      trial = again;  // one that fails now and then is no winner
+    }
+  }
+
+  Trial run(const Candidate &candidate, double seconds, const std::string &count) {
+    std::string text = count + ": " + candidate.name + " on " + Trial::before(candidate).device;
+    if (const Trial *best = leader())
+      text += "; best is " + best->candidate.name + ", " + duration_text(best->time(limits_.goal));
+    const double seconds_to_repeat = std::min(share() + 2 * start_up(candidate), seconds_left());
+    return run_trial(problem_, candidate, {seconds, seconds_left(), seconds_to_repeat, limits_.memory_bytes},
+                     [&] { line_.show(text); });
+  }
+
+  const Problem &problem_;
+  SearchLimits limits_;
+  StatusLine &line_;
+  std::vector<Trial> trials_;
+  std::vector<double> allowed_;  // the seconds for a solve that each had last
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace
+
+std::vector<Trial> search(const Problem &problem, const std::vector<Candidate> &candidates,
+                          const SearchLimits &limits, StatusLine &line) {
+  Search search(problem, candidates, limits, line);
+  search.try_all();
+  search.retime_finalists();
+  return std::move(search).trials();
+}
+
+}  // namespace tenon::cli

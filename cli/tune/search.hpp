@@ -1,0 +1,18 @@
+// Sharing a time budget among the candidates.
+#pragma once
+
+#include "progress.hpp"
+#include "tune/trial.hpp"
+
+namespace tenon::cli {
+
+struct SearchLimits {
+  Goal goal;
+  double seconds, memory_bytes;
+};
+
+/// A trial for each candidate, in their order.
+std::vector<Trial> search(const Problem &problem, const std::vector<Candidate> &candidates,
+                          const SearchLimits &limits, StatusLine &line);
+
+}  // namespace tenon::cli

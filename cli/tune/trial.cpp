@@ -1,0 +1,139 @@
+#include "tune/trial.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <ranges>
+
+#include "json.hpp"
+#include "output.hpp"
+#include "progress.hpp"
+#include "report.hpp"
+#include "tune/child.hpp"
+
+namespace tenon::cli {
+namespace {
+
+constexpr int most_rounds = 10;
+constexpr double enough_seconds = 0.3;  // of warm rounds, for the least time to be a steady one
+
+/// The child's side. After each solve it sends a line, so that what it has measured outlives it.
+class Stopwatch {
+ public:
+  Stopwatch(const Problem &problem, const Candidate &candidate, const Child::Send &send)
+      : problem_(problem), candidate_(candidate), send_(send), b_(problem.typed(problem.b)) {}
+
+  /// A first solve with a new system, then steps.
+  bool time_round(int steps) const {
+    const System system;
+    // In reverse, since a preset that comes after the method or the preconditioner would replace them.
+    for (const auto &[key, value] : std::views::reverse(candidate_.keys)) system.set(key, value);
+    if (!time_solve("first_ms", system, [&] { problem_.set_on(system); })) return false;
+    for (int step = 0; step < steps; ++step) {
+      // Twice the values are new to the library, and exactly as hard.
+      const TypedNumbers values = step % 2 == 0 ? problem_.a.values.doubled() : problem_.a.values;
+      const tenon_array array = values.input();
+      const auto set_values = [&] { check(tenon_set_value_arrays(system.get(), nullptr, &array, nullptr)); };
+      if (!time_solve("step_ms", system, set_values)) return false;
+    }
+    return true;
+  }
+
+ private:
+  bool time_solve(const char *what, const System &system, const std::function<void()> &set_matrix) const {
+    TypedNumbers x(std::vector<double>(problem_.guess.values.size()), problem_.is_complex(),
+                   problem_.single_vectors, problem_.guess.rows);
+    const tenon_array b_array = b_.input(), x_array = x.array();
+    const Clock::time_point start = Clock::now();
+    set_matrix();
+    const int status = tenon_solve_arrays(system.get(), problem_.b.cols, &b_array, &x_array, TENON_BLOCKING);
+    const double milliseconds = 1000 * seconds_since(start);
+    const std::string message = status == TENON_OK ? "" : tenon_last_error();
+    const Report report(system.report());
+    send_(one_line({{"status", tenon_status_name(status)},
+                    {"message", message},
+                    {"device", report.text("device")},
+                    {"components", report.components()},
+                    {"iterations", report.number("iterations")},
+                    {"relative_residual", status < 0 ? NAN : report.number("relative_residual")},
+                    {what, milliseconds}}));
+    return status == TENON_OK;
+  }
+
+  const Problem &problem_;
+  const Candidate &candidate_;
+  const Child::Send &send_;
+  TypedNumbers b_;
+};
+
+void time_rounds(const Stopwatch &stopwatch, double seconds_to_repeat) {
+  const Clock::time_point start = Clock::now();
+  if (!stopwatch.time_round(1)) return;
+  const double cold_seconds = seconds_since(start);
+  if (2.5 * cold_seconds > seconds_to_repeat) return;
+  const double end = std::min(cold_seconds + enough_seconds, seconds_to_repeat);
+  for (int round = 1; round < most_rounds && seconds_since(start) < end; ++round) {
+    if (!stopwatch.time_round(2)) return;
+  }
+}
+
+void work(const Problem &problem, const Candidate &candidate, double seconds_to_repeat,
+          const Child::Send &send) {
+  unsetenv("TENON_CONFIG");  // the candidate has all that it takes from there
+  try {
+    time_rounds(Stopwatch(problem, candidate, send), seconds_to_repeat);
+  } catch (const std::bad_alloc &) {
+    send(one_line({{"status", "out_of_memory"}, {"message", "out of memory"}}));
+  } catch (const std::exception &error) {
+    send(one_line({{"status", "refused"}, {"message", error.what()}}));
+  }
+}
+
+void take_in(const Json &news, Trial &trial) {
+  trial.status = news.at("status");
+  trial.message = news.at("message");
+  if (!news.contains("device")) return;
+  trial.device = news.at("device");
+  trial.components = news.at("components");
+  trial.iterations = news.at("iterations");
+  trial.relative_residual =
+      news.at("relative_residual").is_number() ? news["relative_residual"].get<double>() : NAN;
+  if (trial.status != "ok") return;
+  trial.first_ms = std::min(trial.first_ms, news.value("first_ms", trial.first_ms));
+  trial.step_ms = std::min(trial.step_ms, news.value("step_ms", trial.step_ms));
+  if (std::isinf(trial.cold_ms)) trial.cold_ms = trial.first_ms;
+}
+
+Trial ended(Trial trial, const char *status, std::string message) {
+  trial.status = status;
+  trial.message = std::move(message);
+  return trial;
+}
+
+}  // namespace
+
+Trial run_trial(const Problem &problem, const Candidate &candidate, const TrialLimits &limits,
+                const std::function<void()> &while_waiting) {
+  Trial trial = Trial::before(candidate);
+  const Clock::time_point start = Clock::now();
+  Clock::time_point last_news = start;
+  Child child([&](const Child::Send &send) { work(problem, candidate, limits.seconds_to_repeat, send); });
+  while (!child.has_ended()) {
+    while_waiting();
+    const double left = std::min(limits.seconds_per_solve - seconds_since(last_news),
+                                 limits.seconds_in_all - seconds_since(start));
+    if (const auto line = child.receive(std::min(left, 0.05))) {
+      take_in(Json::parse(*line), trial);
+      last_news = Clock::now();
+    } else if (left <= 0) {
+      if (trial.status != "not_tried") return trial;  // what it has finished stands
+      return ended(trial, "too_slow", "stopped after " + duration_text(1000 * seconds_since(start)));
+    } else if (child.resident_bytes() > limits.memory_bytes) {
+      return ended(trial, "too_large",
+                   "stopped at " + rounded(limits.memory_bytes / (1 << 30)) + " GiB of memory");
+    }
+  }
+  const std::string fate = child.fate();
+  return fate.empty() ? trial : ended(trial, "crashed", fate);
+}
+
+}  // namespace tenon::cli

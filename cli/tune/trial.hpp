@@ -1,0 +1,44 @@
+// Timing one configuration, in a child process.
+#pragma once
+
+#include <cmath>
+#include <functional>
+
+#include "tune/candidates.hpp"
+
+namespace tenon::cli {
+
+enum class Goal { first, step };
+
+struct Trial {
+  Candidate candidate;
+  /// The library's, or one of: refused, too_slow, too_large, crashed, not_tried.
+  std::string status = "not_tried", message = "the budget was spent";
+  std::string device{}, components{};  // those that ran
+  double iterations = 0, relative_residual = NAN;
+  // The least of several, or infinite. Only the cold solve, the first of its process, includes starting a
+  // device.
+  double cold_ms = INFINITY, first_ms = INFINITY, step_ms = INFINITY;
+
+  static Trial before(const Candidate &candidate) {
+    const auto device = candidate.keys.find("device");
+    return {.candidate = candidate, .device = device == candidate.keys.end() ? "auto" : device->second};
+  }
+
+  /// Infinite unless every solve succeeded.
+  double time(Goal goal) const {
+    return status != "ok" ? INFINITY : goal == Goal::first ? first_ms : step_ms;
+  }
+};
+
+struct TrialLimits {
+  double seconds_per_solve, seconds_in_all;
+  double seconds_to_repeat;  // timings are repeated only within these
+  double memory_bytes;
+};
+
+/// Calls `while_waiting` about twenty times a second.
+Trial run_trial(const Problem &problem, const Candidate &candidate, const TrialLimits &limits,
+                const std::function<void()> &while_waiting);
+
+}  // namespace tenon::cli

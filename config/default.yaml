@@ -3,9 +3,10 @@ version: 1
 solvers:
   default:
     device: auto
-    method: qr
+    min_gpu_entries: 500000
+    method: auto
     product: adaptive
-    start: guess
+    start: auto # plausible under method: auto, else guess
     stop:
       norm: 2
       rtol: auto # 1e-8, or 1e-4 in single precision, unless another test is given
@@ -13,6 +14,7 @@ solvers:
       reduction: 0
       atol: 0
       max_change: 0
+      scaled_rows: auto # 100 under method: auto, else 0
       require: auto
       min_iterations: 0
       max_iterations: 10000
@@ -21,6 +23,7 @@ solvers:
       refresh: always
       rebuild: adaptive
       growth: 1.5
+    remember: always
     null_space: none
     project_rhs: false
     dump: none

@@ -17,16 +17,15 @@ Array from_vector(const Array &array, Count first) {
 Batch::Batch(const System &owner) : twin_(owner.configuration_) {
   Device &home = twin_.devices_[owner.matrix_->home().kind()];
   twin_.matrix_ = owner.matrix_->moved_to(home);
+  twin_.bulk_ = owner.bulk_;
   twin_.null_space_ = owner.null_space_;
   twin_.coordinates_ = owner.coordinates_;
   if (owner.factors_) twin_.factors_ = owner.factors_->copied_to(home);
+  twin_.configuration_.forget_advice();
   twin_.configuration_.forbid_reuse();  // which would tie the members together
 }
 
-void Batch::set_option(const std::string &key, const std::string &value) {
-  twin_.set_option(key, value);
-  twin_.configuration_.forbid_reuse();
-}
+void Batch::set_option(const std::string &key, const std::string &value) { twin_.set_option(key, value); }
 
 void Batch::take_factors(const GivenFactors::Sources &sources) {
   twin_.factors_->take_values(sources);

@@ -56,7 +56,7 @@ class Batch {
 
   Device &device() const { return twin_.matrix_->home(); }
   const Pattern &pattern() const { return twin_.matrix_->pattern(); }
-  const SolverSpec &spec() const { return twin_.configuration_.chain()[0]; }
+  const SolverSpec &spec() const { return twin_.configuration_.head(); }
 
   template <class T>
   T *room(Buffer<T> &buffer, Count count);

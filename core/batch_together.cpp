@@ -15,8 +15,9 @@ constexpr int most_rounds = 4;
 Instance *Batch::method_for(tenon_scalar scalar) {
   constexpr Index most_rows = 1 << 16;  // from here on, one system fills a device well enough
   const Pattern &a = pattern();
-  if (spec().direct || a.rows != a.cols || a.entries() == 0 || a.rows > most_rows || twin_.null_space_ ||
-      spec().constant_null_space || (spec().dump.always && !spec().dump.folder.empty()))
+  if (spec().direct || spec().advises || spec().stop.scaled_rows > 0 || a.rows != a.cols ||
+      a.entries() == 0 || a.rows > most_rows || twin_.null_space_ || spec().constant_null_space ||
+      (spec().dump.always && !spec().dump.folder.empty()))
     return nullptr;
   try {
     Stage &stage = twin_.stage({0, scalar});

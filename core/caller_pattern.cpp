@@ -49,6 +49,19 @@ void CallerPattern::check() const {
   first.require(first_name(), first_length());
 }
 
+Count CallerPattern::rough_entries() const {
+  Count stored = count;
+  if (compressed() && first.data != nullptr) {
+    const void *const end = first.from(first_length() - 1).data;
+    stored = first.type == TENON_INDEX_INT32 ? *static_cast<const std::int32_t *>(end)
+                                             : *static_cast<const std::int64_t *>(end);
+    stored = std::max(stored, base()) - base();
+  }
+  const Count block = block_size() * block_size();
+  stored = std::min(stored, kit::max_index / block) * block;
+  return (mirrored() ? 2 : 1) * stored + (separate_diagonal() ? rows * block_size() : 0);
+}
+
 PatternCopy::PatternCopy(const CallerPattern &pattern, Count second_length)
     : original_(pattern),
       first_(bytes_in(pattern.first, pattern.first_length())),

@@ -35,6 +35,8 @@ struct CallerPattern {
 
   /// Throws on any fault that shows without reading the arrays.
   void check() const;
+  /// Before duplicates are summed, and whatever the faults in the arrays, which must be on the host.
+  Count rough_entries() const;
 };
 
 /// A copy of a pattern from host arrays, which tells the same one again without any work on the device.

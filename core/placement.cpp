@@ -18,10 +18,22 @@ const ComponentSpec *first_for_cpu_only(const ComponentSpec &spec, tenon_scalar 
   return nullptr;
 }
 
+bool repeats_on_cpu_only(const ComponentSpec &spec, tenon_scalar scalar) {
+  const auto repeats_on = [&](tenon_device device) {
+    const Component *const found = Catalog::get().find(spec.role, spec.type, device, scalar);
+    return found != nullptr && (found->table.flags & TENON_REPEATABLE) != 0;
+  };
+  return repeats_on(TENON_DEVICE_CPU) && !repeats_on(TENON_DEVICE_CUDA);
+}
+
 }  // namespace
 
-Placement place(const SolverSpec &spec, tenon_scalar scalar) {
+Placement place(const SolverSpec &spec, tenon_scalar scalar, Bulk bulk) {
   if (spec.device) return {*spec.device, "it was asked for"};
+  if (spec.is_automatic() && bulk.entries < spec.min_gpu_entries && !bulk.caller_uses_gpu) {
+    return {TENON_DEVICE_CPU, text("a system of under ", spec.min_gpu_entries,
+                                   " entries does not repay starting a GPU (min_gpu_entries)")};
+  }
   if (!gpu_obstacle().empty()) return {TENON_DEVICE_CPU, text("no GPU can be used: ", gpu_obstacle())};
   for (const ComponentSpec *part : {&spec.method, &spec.product}) {
     if (const ComponentSpec *held_back = first_for_cpu_only(*part, scalar)) {
@@ -29,6 +41,8 @@ Placement place(const SolverSpec &spec, tenon_scalar scalar) {
                                      " for the GPU", Catalog::get().failure_hint())};
     }
   }
+  if (spec.is_proposed() && repeats_on_cpu_only(spec.method, scalar))
+    return {TENON_DEVICE_CPU, text("only there does ", spec.method.type, " give the same bits on every run")};
   return {TENON_DEVICE_CUDA, "a GPU is present"};
 }
 

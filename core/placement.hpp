@@ -12,8 +12,15 @@ struct Placement {
   std::string reason;
 };
 
-/// `device: auto` takes the GPU, unless there is none or a component exists for the CPU only.
+/// What is known of a system before its pattern has been taken in.
+struct Bulk {
+  Count entries = 0;
+  bool caller_uses_gpu = false;  // which has then been paid for
+};
+
+/// `device: auto` takes the GPU, unless there is none or a component exists for the CPU only. An adviser and
+/// its proposals also stay on the CPU for a small system, and to be repeatable.
 /// A device that was named is returned as it is, usable or not.
-Placement place(const SolverSpec &spec, tenon_scalar scalar);
+Placement place(const SolverSpec &spec, tenon_scalar scalar, Bulk bulk);
 
 }  // namespace tenon::core

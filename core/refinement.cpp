@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/messages.hpp"
 
@@ -19,10 +20,11 @@ Refinement::Refinement(Matrix &matrix, SolveVectors &vectors, NullSpace *null_sp
       null_space_(null_space),
       rule_(spec.stop.resolved(is_single(b.type), spec.direct)),
       direct_(spec.direct),
+      doubts_guess_(spec.start == Start::plausible),
       times_(times),
       b_(take_b(b, spec.project_rhs && null_space != nullptr)),
       guess_(guess),
-      has_guess_(!spec.from_zero && take_guess()),
+      has_guess_(spec.start != Start::zero && take_guess()),
       verifier_(matrix, rule_, b_, null_space != nullptr, vectors.r.data(), vectors.normal.data()) {}
 
 RightHandSide Refinement::take_b(const Array &given, bool project) {
@@ -40,12 +42,16 @@ RightHandSide Refinement::take_b(const Array &given, bool project) {
 bool Refinement::take_guess() {
   const PhaseScope phase(times_, Phase::verify);
   const bool answer_is_zero = b_.norms.two == 0 && rule_.is_relative_to_b();
-  return guess_.data != nullptr && !answer_is_zero && vectors_.take_guess(guess_);
+  return guess_.data != nullptr && !answer_is_zero && vectors_.take_guess(guess_, doubts_guess_);
 }
 
 void Refinement::assess_start() {
   if (has_guess_) outcome_.last = verifier_.start(vectors_.x.data());
-  if (has_guess_ && outcome_.last.finite) return;  // a guess whose product overflows is no use
+  constexpr double implausible = 1e8;  // times b; a rule that is not relative to b may well want such a guess
+  const bool is_garbage = doubts_guess_ && rule_.is_relative_to_b() && rule_.reduction == 0 &&
+                          outcome_.last.residual.two > implausible * b_.norms.two;
+  outcome_.from_guess = has_guess_ && outcome_.last.finite && !is_garbage;
+  if (outcome_.from_guess) return;
   matrix_.arithmetic().combine(vectors_.x.data(), nullptr, 0, {}, matrix_.view().cols);
   outcome_.last = verifier_.start(nullptr);
 }
@@ -63,7 +69,8 @@ void Refinement::start() {
                                   : verifier_.goal().met(outcome_.last.passes, Goal::unbounded, 0);
 }
 
-Outcome Refinement::run(Instance &method) && {
+Outcome Refinement::run(Instance &method, const void *first_step) && {
+  first_step_ = first_step;
   minimises_ = (method.flags() & TENON_MINIMISES) != 0;
   start();
   while (!met_ && correct(method)) {
@@ -109,6 +116,8 @@ tenon_solve_task Refinement::task_for(const Verifier::Target &target) const {
       verifier_.goal().task(rule_, outcome_.iterations, restart, target.scale, target.norm, epsilon);
   // The goal is out of reach, so get the best x.
   if (target.is_hidden && !outcome_.last.passes) task.tolerance = epsilon * target.norm;
+  if (const double excess = outcome_.last.scaled_excess; excess > 0)
+    task.tolerance = std::clamp(1 / excess, epsilon, 0.25) * target.norm;
   task.b = vectors_.r.data();
   task.x = vectors_.step.data();
   task.history = vectors_.recorded.data();
@@ -123,6 +132,8 @@ tenon_solve_task Refinement::task_for(const Verifier::Target &target) const {
 
 void Refinement::call(Instance &method, tenon_solve_task &task) {
   const PhaseScope phase(times_, Phase::solve);
+  if (first_step_)
+    return matrix_.device().copy(task.x, std::exchange(first_step_, nullptr), vectors_.step.bytes());
   // This takes the null space to be that of Aᴴ too, which a direct method does not need for a consistent b.
   if (null_space_ && (!direct_ || outcome_.refinements > 0)) null_space_->remove_from(vectors_.r.data());
   matrix_.arithmetic().combine(task.x, nullptr, 0, {}, matrix_.view().cols);

@@ -19,7 +19,8 @@ struct Outcome {
   tenon_norm norm = TENON_NORM_2;
   Norms b{}, first_residual{};
   Assessment last{};
-  double last_change = 0;    // max|Δx|
+  double last_change = 0;  // max|Δx|
+  bool from_guess = false;
   double inconsistency = 0;  // the share of b that lies along the null space
 };
 
@@ -29,8 +30,8 @@ class Refinement {
   Refinement(Matrix &matrix, SolveVectors &vectors, NullSpace *null_space, const SolverSpec &spec,
              const Array &b, const Array &guess, PhaseTimes &times);
 
-  /// Leaves the answer in vectors.x.
-  Outcome run(Instance &method) &&;
+  /// Leaves the answer in vectors.x. `first_step` may be the method's answer to b, from FirstSteps.
+  Outcome run(Instance &method, const void *first_step) &&;
   /// Where no method can run: the start stands, with this status unless it already meets the rule.
   Outcome keep_start(int status, const char *message) &&;
 
@@ -58,11 +59,12 @@ class Refinement {
   SolveVectors &vectors_;
   NullSpace *null_space_;
   const StoppingRule rule_;
-  const bool direct_;
+  const bool direct_, doubts_guess_;
   PhaseTimes &times_;
   Outcome outcome_;
   RightHandSide b_;
   Array guess_;
+  const void *first_step_ = nullptr;
   bool has_guess_, met_ = false, minimises_ = false;
   Verifier verifier_;
 };

@@ -26,6 +26,9 @@ Outcome Refinement::conclude() {
   const auto against = [](double bound) { return bound < Goal::unbounded ? text(" against ", bound) : ""; };
   outcome_.message += text(" (after ", outcome_.iterations, " iterations the residual is ",
                            outcome_.last.residual.in(rule_.norm), against(goal.residual));
+  if (outcome_.last.scaled_excess > 0)
+    outcome_.message +=
+        text(", but with rows scaled alike ", outcome_.last.scaled_excess, " times too large");
   if (goal.change < Goal::unbounded)
     outcome_.message += text(", the change in x ", outcome_.last_change, against(goal.change));
   outcome_.message +=
@@ -43,7 +46,7 @@ void Refinement::warn_of_hidden_rows() {
     return;  // another test passed it
   outcome_.message =
       text("the rule is met, but with rows scaled alike the residual is ", scaled.residual / scaled.b,
-           " of b: a few huge rows may hide the others; add stop.max_change");
+           " of b: a few huge rows may hide the others; add stop.scaled_rows: 100, or stop.max_change");
 }
 
 void Refinement::name_the_failure() {

@@ -28,9 +28,13 @@ RightHandSide SolveVectors::take_b(const Array &given, tenon_norm norm, bool wri
   return {data, checked_norms(data, matrix_.view().rows, norm, name, ""), given.scalar()};
 }
 
-bool SolveVectors::take_guess(const Array &given) {
+bool SolveVectors::take_guess(const Array &given, bool forgives) {
   const Index count = matrix_.view().cols;
   matrix_.device().convert(matrix_.typed(x.data()), given, count);
+  if (forgives) {
+    const double norm = matrix_.arithmetic().measure(x.data(), count).two;
+    return std::isfinite(norm) && norm > 0;
+  }
   return checked_norms(x.data(), count, TENON_NORM_2, "the guess in x", "; set x, or use start: zero").max >
          0;
 }

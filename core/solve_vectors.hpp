@@ -15,8 +15,8 @@ class SolveVectors {
 
   /// Uses the caller's b where it is, if that is possible and it need not be `writable`; else `b`.
   RightHandSide take_b(const Array &given, tenon_norm norm, bool writable, const char *name = "b");
-  /// Into `x`. Returns whether it is other than zero.
-  bool take_guess(const Array &given);
+  /// Into `x`. Returns whether it is other than zero. With `forgives`, one that is not finite counts as zero.
+  bool take_guess(const Array &given, bool forgives);
 
   /// Empties the history, with room for a solve of that many iterations.
   void restart_history(Count iterations);

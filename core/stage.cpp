@@ -90,20 +90,57 @@ Instance &Stage::method() {
   return *method_;
 }
 
-Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess) {
-  Outcome outcome = attempt(spec, b, guess);
+Advice Stage::ask(const SolverSpec &spec) {
+  const PhaseScope phase(ledger_.times, Phase::analysis);
+  Instance adviser(*this, method_spec_, "method", matrix_.view());
+  adviser.setup();
+  tenon_advice advice{};
+  advice.size = sizeof advice;
+  advice.preconditioner = spec.preconditioner ? spec.preconditioner->type.c_str() : nullptr;
+  adviser.advise(advice);
+  return {spec, advice};
+}
+
+void Stage::follow(const SolverSpec &proposal) {
+  if (proposal.preconditioner != preconditioner_spec_) release_method();
+  preconditioner_spec_ = proposal.preconditioner;
+  method_spec_ = proposal.method;
+}
+
+bool Stage::release_method() noexcept {
+  const bool had_any = method_ || preconditioner_;
+  method_.reset();
+  preconditioner_.reset();
+  upkeep_ = {};
+  return had_any;
+}
+
+Count Stage::find_first_steps(const Array &b, Count count) {
+  if (given_.null_space || constant_null_space_ || matrix_.view().cols == 0) return 0;
+  try {
+    if (!method().solves_many()) return 0;
+    set_up(*method_, ledger_.method);
+    const PhaseScope phase(ledger_.times, Phase::solve);
+    return first_steps_.find(matrix_, *method_, b, count);
+  } catch (const Error &) {
+    return 0;  // the solves in turn will meet the failure, and have their fallbacks
+  }
+}
+
+Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess, const void *first_step) {
+  Outcome outcome = attempt(spec, b, guess, first_step);
   if (!spec.ignores_preconditioner() && upkeep_.merits_retry(ending_of(outcome))) {
     log(TENON_LOG_INFO, spec.name, ": renewing a stale preconditioner, after ", outcome.iterations,
         " iterations");
     ++ledger_.stale_retries;
     rebuild_preconditioner();
-    outcome = attempt(spec, b, guess);
+    outcome = attempt(spec, b, guess, nullptr);
   }
   upkeep_.note_solve(ending_of(outcome), outcome.iterations);
   return outcome;
 }
 
-Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Array &guess) {
+Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Array &guess, const void *first_step) {
   Refinement solving = refinement(spec, b, guess);
   if (matrix_.view().cols == 0) return std::move(solving).keep_start(TENON_OK, "");  // no plugin need care
   try {
@@ -115,7 +152,8 @@ Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Array &gues
     if (error.status() < 0) throw;
     return std::move(solving).keep_start(error.status(), error.what());
   }
-  return std::move(solving).run(*method_);
+  log(TENON_LOG_DEBUG, "solving with ", method_spec_.type);
+  return std::move(solving).run(*method_, first_step);
 }
 
 void Stage::deliver(const Array &x) {

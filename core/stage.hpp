@@ -6,7 +6,9 @@
 #include <set>
 #include <vector>
 
+#include "core/config/advice.hpp"
 #include "core/coordinates.hpp"
+#include "core/first_steps.hpp"
 #include "core/given_factors.hpp"
 #include "core/refinement.hpp"
 
@@ -47,9 +49,19 @@ class Stage final : public Surroundings {
     refinement(spec, b, guess);
   }
   /// A null guess is zero. The answer stays on the device until deliver().
-  Outcome solve(const SolverSpec &spec, const Array &b, const Array &guess);
+  Outcome solve(const SolverSpec &spec, const Array &b, const Array &guess, const void *first_step);
+  /// As FirstSteps::find, if the method gains by it.
+  Count find_first_steps(const Array &b, Count count);
+  const FirstSteps &first_steps() const { return first_steps_; }
   const std::vector<double> &history() const { return vectors_->history; }
   void deliver(const Array &x);
+
+  /// Of its method, which is an adviser.
+  Advice ask(const SolverSpec &spec);
+  /// Turns it into the stage of a proposal with the same product.
+  void follow(const SolverSpec &proposal);
+  /// Frees the method and the preconditioner, which are made again if needed. Returns whether it had either.
+  bool release_method() noexcept;
 
   /// With others of another form. The products stay, since a caller's graph may use them.
   void replace_factors(GivenFactors *factors) noexcept;
@@ -88,7 +100,7 @@ class Stage final : public Surroundings {
   Refinement refinement(const SolverSpec &spec, const Array &b, const Array &guess);
   void prepare();
   const tenon_matrix &regular_matrix() const { return null_space_ ? null_space_->regular() : matrix_.view(); }
-  Outcome attempt(const SolverSpec &spec, const Array &b, const Array &guess);
+  Outcome attempt(const SolverSpec &spec, const Array &b, const Array &guess, const void *first_step);
   void set_up_preconditioner(const Reuse &reuse);
   void rebuild_preconditioner();
   void expire_preconditioner();
@@ -103,6 +115,7 @@ class Stage final : public Surroundings {
   Count factors_version_ = 0;  // of those that are in use, if any are
   Ledger &ledger_;
   std::unique_ptr<SolveVectors> vectors_;
+  FirstSteps first_steps_;
   std::unique_ptr<NullSpace> null_space_;
   std::array<std::vector<Buffer<std::byte>>, 4> rooms_;
   std::set<tenon_operation> kept_ready_;

@@ -16,6 +16,7 @@ struct StoppingRule {
   std::optional<double> rtol{};       // none for the default
   std::optional<double> reference{};  // none for ‖b‖
   double reduction = 0, atol = 0, max_change = 0;
+  double scaled_rows = 0;  // with rows scaled alike, r may miss its bound by this factor
   Require require = Require::automatic;
   Count min_iterations = 0, max_iterations = 0;
   std::optional<Count> iterations{};  // exactly

@@ -6,7 +6,6 @@
 #include "core/batch.hpp"
 #include "core/messages.hpp"
 #include "core/names.hpp"
-#include "core/placement.hpp"
 
 namespace tenon::core {
 
@@ -17,11 +16,11 @@ System::~System() {
 }
 
 /// The pattern comes before the values show their type, so the plain type decides.
-Device &System::home_for(const SolverSpec &spec) {
-  const Placement placement = place(spec, TENON_SCALAR_DOUBLE);
+Device &System::home_for(const SolverSpec &head, Bulk bulk) {
+  const Placement placement = place(head, TENON_SCALAR_DOUBLE, bulk);
   Device &device = devices_[placement.device];
   if (!matrix_ || &matrix_->home() != &device) {
-    log(TENON_LOG_INFO, spec.name, " runs on ", device.runtime().name(), ", because ", placement.reason);
+    log(TENON_LOG_INFO, head.name, " runs on ", device.runtime().name(), ", because ", placement.reason);
   }
   return device;
 }
@@ -39,30 +38,66 @@ void System::drop_stages() noexcept {
   stages_.clear();
   drop_batch();
   answer_.reset();
+  configuration_.forget_advice();
+  remembered_ = {};
+  stops_at_cap_ = false;
+}
+
+void System::move_home(const SolverSpec &head, Bulk bulk) {
+  Device &home = home_for(head, bulk);
+  if (&home == &matrix_->home()) return;
+  std::unique_ptr<MatrixStore> moved = matrix_->moved_to(home);
+  devices_.synchronise();
+  drop_stages();
+  matrix_ = std::move(moved);
+}
+
+/// Moves a system that only its size has kept off the GPU.
+void System::follow_caller_to_gpu() {
+  if (bulk_.caller_uses_gpu) return;
+  stream_.refuse_capture();
+  const Devices::Scope current_gpu(devices_);
+  move_home(configuration_.head(), {bulk_.entries, true});
+  bulk_.caller_uses_gpu = true;
+}
+
+/// Waits for the caller's arrays, and follows them unless work has been done that this would waste.
+void System::meet(CallerStream::Arrays arrays) {
+  const bool uses_gpu = stream_.wait_for(arrays) || stream_.has_given_stream();
+  if (uses_gpu && stages_.empty()) follow_caller_to_gpu();
+}
+
+/// Keeps the stages that still serve.
+void System::reconfigure(Configuration next) {
+  const std::vector<SolverSpec> &solvers = next.chain();
+  ready_.reset();
+  std::erase_if(stages_, [&](const auto &entry) {
+    const auto &[position, scalar] = entry.first;
+    Stage &stage = *entry.second;
+    return position >= solvers.size() || !stage.serves(solvers[position]) ||
+           stage.device().kind() != place(solvers[position], scalar, bulk_).device;
+  });
+  const bool same_solvers = std::ranges::equal(solvers, chain(), &SolverSpec::works_like);
+  if (answer_ && !(same_solvers && stages_.contains(answer_->stage))) answer_.reset();
+  if (!same_solvers || next.head().stop.max_iterations != configuration_.head().stop.max_iterations) {
+    remembered_ = {};
+    stops_at_cap_ = false;
+  }
+  remembered_.solves_left = std::min(remembered_.solves_left, next.head().remember);
+  configuration_ = std::move(next);
 }
 
 void System::set_option(const std::string &key, const std::string &value) {
   Configuration next = configuration_.with(key, value);
-  const std::vector<SolverSpec> &chain = next.chain();
   stream_.wait_for({});
   ready_.reset();
   if (matrix_) {
-    if (Device &home = home_for(chain[0]); &home != &matrix_->home()) {
-      std::unique_ptr<MatrixStore> moved = matrix_->moved_to(home);
-      devices_.synchronise();
-      drop_stages();
-      matrix_ = std::move(moved);
-    }
+    const Device *const before = &matrix_->home();
+    move_home(next.head(), bulk_);
+    if (&matrix_->home() != before) next.forget_advice();
   }
   if (batch_) batch_->set_option(key, value);
-  std::erase_if(stages_, [&](const auto &entry) {
-    const auto &[position, scalar] = entry.first;
-    Stage &stage = *entry.second;
-    return position >= chain.size() || !stage.serves(chain[position]) ||
-           stage.device().kind() != place(chain[position], scalar).device;
-  });
-  if (answer_ && !stages_.contains(answer_->stage)) answer_.reset();
-  configuration_ = std::move(next);
+  reconfigure(std::move(next));
 }
 
 void System::require_values() const {
@@ -88,8 +123,8 @@ Stage &System::stage(StageKey key) {
     matrix_->on(known->second->device(), scalar);
     return *known->second;
   }
-  const SolverSpec &spec = configuration_.chain()[position];
-  Matrix &matrix = matrix_->on(devices_[place(spec, scalar).device], scalar);
+  const SolverSpec &spec = chain()[position];
+  Matrix &matrix = matrix_->on(devices_[place(spec, scalar, bulk_).device], scalar);
   return *stages_
               .emplace(key,
                        std::make_unique<Stage>(

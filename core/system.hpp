@@ -15,6 +15,7 @@
 #include "core/device/caller_stream.hpp"
 #include "core/matrix_store.hpp"
 #include "core/multiplication.hpp"
+#include "core/placement.hpp"
 
 namespace tenon::core {
 
@@ -23,7 +24,7 @@ struct BatchCall;
 
 /// x, unless it may be unset. The head of the chain decides for its fallbacks, so that all share one goal.
 inline Array guess_in(const Array &x, const Array &b, const SolverSpec &head) {
-  return x.data == b.data || head.from_zero || head.direct ? Array{} : x;
+  return x.data == b.data || head.start == Start::zero || head.direct ? Array{} : x;
 }
 
 class System {
@@ -91,10 +92,41 @@ class System {
     Outcome outcome;
     StageKey stage;
     int vector_type = 0;
-    Count attempts = 0, column = 0, columns = 1, total_iterations = 0;
+    Count column = 0, columns = 1, total_iterations = 0;
   };
 
-  Device &home_for(const SolverSpec &spec);
+  struct Attempt {
+    std::size_t position;
+    int status;
+    Count iterations;
+    double milliseconds;
+    std::string message;
+  };
+
+  /// One right-hand side on its way down the chain.
+  struct Column {
+    Array b, guess;
+    const void *first_step;  // by the solver at first_position(), or null
+  };
+
+  /// The right-hand sides that a stage has the FirstSteps of.
+  struct Block {
+    std::size_t position = 0;
+    Count begin = 0, end = 0;
+  };
+
+  /// A fallback that has succeeded.
+  struct Remembered {
+    std::size_t position = 0;
+    Count solves_left = 0;
+  };
+
+  const std::vector<SolverSpec> &chain() const { return configuration_.chain(); }
+  Device &home_for(const SolverSpec &head, Bulk bulk);
+  void move_home(const SolverSpec &head, Bulk bulk);
+  void follow_caller_to_gpu();
+  void meet(CallerStream::Arrays arrays);
+  void reconfigure(Configuration next);
   Stage &stage(StageKey key);
   void drop_stages() noexcept;
   void drop_batch() noexcept;
@@ -102,7 +134,7 @@ class System {
   tenon_scalar working_type(const Array &vectors) const;
 
   void require_pattern() const;
-  void take_pattern(std::unique_ptr<MatrixStore> fresh);
+  void take_pattern(std::unique_ptr<MatrixStore> fresh, Bulk bulk);
   Instance *lender_of(std::size_t bytes);
   template <class Update>
   void with_landing(std::size_t bytes, Update update);
@@ -122,18 +154,30 @@ class System {
   void check_vectors(Count count, const Array &b, const Array &x) const;
   void check_solve(Count count, const Array &b, const Array &x) const;
   int solve_now(Count count, const Array &b, const Array &x);
-  void check_columns(Count count, const Array &b, const Array &x);
-  Answer solve_column(const Array &b, const Array &guess);
-  Outcome attempt(StageKey key, const Array &b, const Array &guess, std::string &failures);
-  void announce(Answer &answer, const Array &b, const Array &guess);
+  const void *first_step(Block &block, const Array &b, Count column, Count count);
+  void check_columns(Count count, const Array &b, const Array &guesses);
+  void announce(Answer &answer, const Column &column);
+
+  // system_chain.cpp
+  void take_advice(StageKey key);
+  std::size_t first_position() const;
+  Answer solve_column(const Column &column);
+  bool try_solver(std::size_t position, const Column &column, Answer &answer);
+  Outcome attempt(StageKey key, const Column &column);
+  bool release_methods(const std::function<bool(StageKey)> &is_wanted);
+  void remember(std::size_t position);
+  std::string account_of_attempts() const;
+  std::string likely_cause(const Answer &answer, const Array &b);
 
   std::array<std::pair<std::string_view, Count>, 4> sizes() const;
-  Report report_of(const Answer *answer) const;
+  Report report_of(const Answer *answer, std::span<const Attempt> attempts) const;
+  void add_attempts(Report &report, std::span<const Attempt> attempts, tenon_scalar scalar) const;
 
   Configuration configuration_;
   Devices devices_;
   CallerStream stream_{devices_};
   Ledger ledger_;
+  Bulk bulk_{kit::max_index};                // without a pattern, the report names the device for a large one
   std::unique_ptr<MatrixStore> matrix_;      // at home on the first solver's device
   std::optional<PatternCopy> last_pattern_;  // once the caller has set one twice
   std::vector<Count> summed_patterns_;       // the numbers of the pieces' patterns, if the matrix is a sum
@@ -151,6 +195,9 @@ class System {
 
   std::optional<Answer> answer_;  // of the last solve, while the stage that gave it is in use
   std::vector<double> history_;
+  std::vector<Attempt> attempts_, answers_attempts_;  // of the present right-hand side, and of that answer
+  Remembered remembered_;
+  bool stops_at_cap_ = false;  // a solve has, and nothing was wrong with the matrix
   Count solves_ = 0, dumps_ = 0;
 };
 

@@ -10,9 +10,9 @@ void System::require_pattern() const {
   if (!matrix_) throw Error(TENON_OUT_OF_ORDER, "there is no pattern yet; call tenon_set_csr first");
 }
 
-void System::take_pattern(std::unique_ptr<MatrixStore> fresh) {
+void System::take_pattern(std::unique_ptr<MatrixStore> fresh, Bulk bulk) {
   Device &device = fresh->home();
-  if (matrix_ && device.intake().equal(matrix_->pattern(), fresh->pattern())) {
+  if (matrix_ && &device == &matrix_->home() && device.intake().equal(matrix_->pattern(), fresh->pattern())) {
     matrix_->take_slots_of(std::move(*fresh));
     drop_batch();
   } else {
@@ -20,6 +20,7 @@ void System::take_pattern(std::unique_ptr<MatrixStore> fresh) {
     matrix_ = std::move(fresh);
     device.runtime().trim();
   }
+  bulk_ = bulk;
   ready_.reset();
   last_pattern_.reset();
   summed_patterns_.clear();
@@ -33,12 +34,14 @@ void System::set_pattern(const CallerPattern &pattern, bool repeats) {
   const bool on_host = !stream_.wait_for({{pattern.first.data, pattern.second.data}});
   if (on_host && last_pattern_ && last_pattern_->matches(pattern)) return matrix_->await_values();
 
-  Device &device = home_for(configuration_.chain()[0]);
+  const Bulk bulk{on_host ? pattern.rough_entries() : 0,
+                  bulk_.caller_uses_gpu || !on_host || stream_.has_given_stream()};
+  Device &device = home_for(configuration_.head(), bulk);
   MappedPattern intake = device.intake().take(pattern);
   std::optional<PatternCopy> copy;
   if (on_host && (repeats || matrix_))
     copy.emplace(pattern, intake.map.slots.stored / (pattern.block_size() * pattern.block_size()));
-  take_pattern(std::make_unique<MatrixStore>(device, std::move(intake)));
+  take_pattern(std::make_unique<MatrixStore>(device, std::move(intake)), bulk);
   last_pattern_ = std::move(copy);
   devices_.synchronise();
 }
@@ -93,7 +96,7 @@ void System::set_values(const CallerValues &values, bool repeats) {
     throw Error(TENON_OUT_OF_ORDER,
                 "the matrix is a sum; set the values of its pieces, and call tenon_set_sum again");
   }
-  stream_.wait_for({{values.diagonal.data, values.stored.data, values.mirror.data}});
+  meet({{values.diagonal.data, values.stored.data, values.mirror.data}});
   with_landing(matrix_->landing_bytes(values),
                [&](void *lent) { return matrix_->set_values(values, lent, repeats); });
 }
@@ -103,6 +106,7 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
   std::vector<Term> terms;
   std::vector<const Pattern *> patterns;
   std::vector<Count> numbers;
+  Bulk bulk{0, bulk_.caller_uses_gpu};
   for (const auto &[system, scale] : pieces) {
     const auto refuse = [&](int status, const auto &...why) {
       return Error(status, "piece ", terms.size() + 1, " of ", pieces.size(), why...);
@@ -118,6 +122,8 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
                    first.rows, " by ", first.cols);
     }
     terms.push_back({&piece.original(), scale});
+    bulk = {std::max<Count>(bulk.entries, pattern.entries()),
+            bulk.caller_uses_gpu || piece.home().kind() == TENON_DEVICE_CUDA};
     numbers.push_back(piece.pattern_number());
     scalar = wider_of(scalar, piece.original().scalar());
   }
@@ -126,10 +132,10 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
   if (numbers != summed_patterns_) {
     ledger_.times[Phase::pattern] = 0;
     const PhaseScope phase(ledger_.times, Phase::pattern);
-    Device &device = home_for(configuration_.chain()[0]);
+    Device &device = home_for(configuration_.head(), bulk);
     auto fresh = std::make_unique<MatrixStore>(device, device.intake().unite(patterns));
     fresh->set_sum(terms, scalar, nullptr);  // a trial, so that a refusal leaves the old matrix
-    take_pattern(std::move(fresh));
+    take_pattern(std::move(fresh), bulk);
     summed_patterns_ = std::move(numbers);
   }
   with_landing(bytes_of(scalar, matrix_->slots().stored),

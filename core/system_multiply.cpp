@@ -79,7 +79,7 @@ Multiplication System::prepare(const ProductCall &call, const ProductVectors &ve
 
 void System::multiply(const ProductCall &call, const ProductVectors &vectors) {
   check_product(call, vectors);
-  stream_.wait_for(arrays_of(call, vectors));
+  meet(arrays_of(call, vectors));
   multiply_now(with_factors_on_host(call), vectors, true);
 }
 
@@ -108,7 +108,11 @@ void System::multiply_each(const ProductCall &call, std::span<const Product> pro
   int gpu = Runtime::host_memory;
   bool all_there = true;
   for_each_system(products, [&](const Product &each) {
-    const int location = each.system->check_and_locate(call, each.vectors);
+    int location = each.system->check_and_locate(call, each.vectors);
+    if (location == Runtime::host_memory && each.vectors.x_location != Runtime::host_memory) {
+      each.system->follow_caller_to_gpu();  // or the product could not go into a stream
+      location = each.system->check_and_locate(call, each.vectors);
+    }
     if (each.system == &lead) gpu = location;
     all_there = all_there && location == gpu && each.vectors.are_at(gpu);
   });

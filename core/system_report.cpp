@@ -3,20 +3,27 @@
 
 #include "core/batch.hpp"
 #include "core/names.hpp"
-#include "core/placement.hpp"
 #include "core/system.hpp"
 
 namespace tenon::core {
 namespace {
 
-void add_choices(Report &report, const SolverSpec &spec, const Placement &placement) {
+void add_solver(Report &report, const std::string &prefix, const SolverSpec &spec,
+                const Placement &placement) {
   const ComponentSpec *const preconditioner = spec.method.find_nested("preconditioner");
-  report.set("solver", spec.name);
-  report.set("device", device_name(placement.device));
+  report.set(prefix + "solver", spec.name);
+  report.set(prefix + "device", device_name(placement.device));
+  report.set(prefix + "method", spec.method.type);
+  report.set(prefix + "preconditioner", preconditioner ? preconditioner->type : "none");
+}
+
+void add_choices(Report &report, const SolverSpec &spec, const Placement &placement) {
+  add_solver(report, "", spec, placement);
+  report.set("method_reason", spec.is_proposed() ? spec.reason
+                              : spec.advises     ? "nothing has been solved yet"
+                                                 : "it was asked for");
   report.set("device_reason", placement.reason);
   report.set("device_name", "");
-  report.set("method", spec.method.type);
-  report.set("preconditioner", preconditioner ? preconditioner->type : "none");
   report.set("preconditioner_age", Count{0});
   report.set("product", spec.product.type);
   report.set("repeatable", Count{1});
@@ -77,9 +84,24 @@ std::optional<Count> System::size(std::string_view key) const {
   return std::nullopt;
 }
 
-Report System::report() const { return report_of(answer_ ? &*answer_ : nullptr); }
+Report System::report() const {
+  return answer_ ? report_of(&*answer_, answers_attempts_) : report_of(nullptr, {});
+}
 
-Report System::report_of(const Answer *given) const {
+void System::add_attempts(Report &report, std::span<const Attempt> attempts, tenon_scalar scalar) const {
+  report.set("attempts", std::ssize(attempts));
+  for (const Attempt &made : attempts) {
+    const std::string prefix = text("attempt.", &made - attempts.data() + 1, ".");
+    const SolverSpec &spec = chain()[made.position];
+    add_solver(report, prefix, spec, place(spec, scalar, bulk_));
+    report.set(prefix + "status", status_name(made.status));
+    report.set(prefix + "message", made.message);
+    report.set(prefix + "iterations", made.iterations);
+    report.set(prefix + "ms", made.milliseconds);
+  }
+}
+
+Report System::report_of(const Answer *given, std::span<const Attempt> attempts) const {
   const bool has_values = matrix_ && matrix_->has_values();
   const tenon_scalar matrix_type = has_values ? matrix_->original().scalar() : TENON_SCALAR_DOUBLE;
   const Answer none{.outcome = {},
@@ -89,8 +111,8 @@ Report System::report_of(const Answer *given) const {
   const Count base = matrix_ ? matrix_->pattern().first_index : 0;
 
   Report report;
-  const SolverSpec &spec = configuration_.chain()[answer.stage.first];
-  add_choices(report, spec, place(spec, answer.stage.second));
+  const SolverSpec &spec = chain()[answer.stage.first];
+  add_choices(report, spec, place(spec, answer.stage.second, bulk_));
   if (const auto stage = stages_.find(answer.stage); stage != stages_.end()) stage->second->add_to(report);
 
   for (const auto &[key, size] : sizes()) report.set(key, size);
@@ -102,7 +124,7 @@ Report System::report_of(const Answer *given) const {
   report.set("right_hand_side", answer.column + base);
   report.set("total_iterations", answer.total_iterations);
   report.set("solves", solves_);
-  report.set("attempts", answer.attempts);
+  add_attempts(report, attempts, answer.stage.second);
   add_ledger(report, ledger_);
 
   const Batch::Tally batch = batch_ ? batch_->tally() : Batch::Tally{};

@@ -1,4 +1,4 @@
-// A system's solves: each right-hand side, down the fallback chain.
+// A system's solves: the checks of a call, and each right-hand side in turn.
 #include "core/batch.hpp"
 #include "core/dump.hpp"
 #include "core/json.hpp"
@@ -27,9 +27,9 @@ void System::precondition(const Array &r, const Array &z) {
   require_values();
   r.require("r", matrix_->pattern().rows);
   z.require("z", matrix_->pattern().cols);
-  stream_.wait_for({{r.data, z.data}});
+  meet({{r.data, z.data}});
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve}) ledger_.times[phase] = 0;
-  stage({0, working_type(r)}).precondition(configuration_.chain()[0], r, z);
+  stage({0, working_type(r)}).precondition(configuration_.head(), r, z);
   devices_.synchronise();
 }
 
@@ -52,7 +52,7 @@ std::pair<int, const char *> System::solve_batch(const BatchCall &call) {
 
 int System::solve(Count count, const Array &b, const Array &x) {
   check_solve(count, b, x);
-  stream_.wait_for({{b.data, x.data}});
+  meet({{b.data, x.data}});
   return solve_now(count, b, x);
 }
 
@@ -66,23 +66,30 @@ int System::solve_now(Count count, const Array &b, const Array &x) {
   if (count == 0) return TENON_OK;
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve, Phase::verify})
     ledger_.times[phase] = 0;
-  if (count > 1) check_columns(count, b, x);
+  const tenon_scalar scalar = working_type(b);
+  if (configuration_.awaits_advice(0)) take_advice({0, scalar});
+  const Array guesses = guess_in(x, b, chain()[configuration_.leader()]);
+  if (count > 1) check_columns(count, b, guesses);
 
   Answer reported;
   Count total_iterations = 0;
+  Block block;
   for (Count column = 0; column < count; ++column) {
-    const Array guess = guess_in(x.vector(column), b.vector(column), configuration_.chain()[0]);
-    Answer answer = solve_column(b.vector(column), guess);
+    const Column given = guesses.data ? Column{b.vector(column), guesses.vector(column), nullptr}
+                                      : Column{b.vector(column), {}, first_step(block, b, column, count)};
+    Answer answer = solve_column(given);
     answer.column = column;
     answer.columns = count;
-    announce(answer, b.vector(column), guess);
+    announce(answer, given);
     Stage &answered = *stages_.at(answer.stage);
-    history_.reserve(answered.history().capacity());
+    history_.reserve(answered.history().capacity());  // so that no allocation can fail once x is written
+    answers_attempts_.reserve(attempts_.size());
     answered.deliver(x.vector(column));
     total_iterations += answer.outcome.iterations;
     if (reported.outcome.status != TENON_OK || (answer.outcome.status == TENON_OK && column + 1 < count))
       continue;
     history_ = answered.history();
+    answers_attempts_.assign(std::move_iterator(attempts_.begin()), std::move_iterator(attempts_.end()));
     reported = std::move(answer);
   }
   drop_needless_landing();
@@ -93,13 +100,23 @@ int System::solve_now(Count count, const Array &b, const Array &x) {
   return answer.outcome.status;
 }
 
+/// Null unless the solver that comes first has solved a block with this column in it, or does so now.
+const void *System::first_step(Block &block, const Array &b, Count column, Count count) {
+  const StageKey key{first_position(), working_type(b)};
+  if (column == block.end && count - column > 1 && chain()[key.first].direct) {
+    const Array rest{b.vector(column).data, b.type, -1, b.leading};
+    block = {key.first, column, column + stage(key).find_first_steps(rest, count - column)};
+  }
+  if (column >= block.end || key.first != block.position) return nullptr;
+  return stages_.at(key)->first_steps()[column - block.begin];
+}
+
 /// Before any x is written.
-void System::check_columns(Count count, const Array &b, const Array &x) {
+void System::check_columns(Count count, const Array &b, const Array &guesses) {
   Stage &first = stage({0, working_type(b)});
   for (Count column = 0; column < count; ++column) {
     try {
-      first.check_vectors(configuration_.chain()[0], b.vector(column),
-                          guess_in(x.vector(column), b.vector(column), configuration_.chain()[0]));
+      first.check_vectors(chain()[0], b.vector(column), guesses.data ? guesses.vector(column) : Array{});
     } catch (const Error &error) {
       throw Error(error.status(), "right-hand side ", column + matrix_->pattern().first_index, ": ",
                   error.what());
@@ -107,53 +124,10 @@ void System::check_columns(Count count, const Array &b, const Array &x) {
   }
 }
 
-System::Answer System::solve_column(const Array &b, const Array &guess) {
-  const std::vector<SolverSpec> &chain = configuration_.chain();
-  const tenon_scalar scalar = working_type(b);
-  std::string failures;
-  Answer answer{.outcome = {}, .stage = {0, scalar}, .vector_type = b.type};
-  for (bool settled = false; !settled && answer.attempts < std::ssize(chain); ++answer.attempts) {
-    const StageKey key{answer.attempts, scalar};
-    Outcome outcome = attempt(key, b, guess, failures);
-    settled = outcome.status == TENON_OK || outcome.status == TENON_ACCURACY_LIMIT;
-    // If none settles it, the first that ran at all gives the answer.
-    if (answer.attempts == 0 || settled || (answer.outcome.status < 0 && outcome.status > 0)) {
-      answer.outcome = std::move(outcome);
-      answer.stage = key;
-    }
-  }
-  if (answer.outcome.status < 0) throw Error(answer.outcome.status, failures);
-  answer.outcome.message = std::move(failures);
-  return answer;
-}
-
-/// The status is negative if the solver could not run at all. Whatever went wrong is added to `failures`.
-Outcome System::attempt(StageKey key, const Array &b, const Array &guess, std::string &failures) {
-  const std::vector<SolverSpec> &chain = configuration_.chain();
-  const std::size_t position = key.first;
-  const SolverSpec &spec = chain[position];
-  const auto note = [&](const std::string &message) {
-    failures += position == 0 ? message : text("; then the fallback ", spec.name, ": ", message);
-    if (position + 1 < chain.size()) log(TENON_LOG_WARNING, spec.name, ": ", message);
-  };
-  try {
-    if (!spec.direct) make_room_for(stage(key));
-    Outcome outcome = stage(key).solve(spec, b, guess);
-    if (!outcome.message.empty()) note(outcome.message);
-    return outcome;
-  } catch (const Error &error) {
-    const bool another_may_do =
-        error.status() != TENON_INVALID_ARGUMENT && error.status() != TENON_INTERNAL_ERROR;
-    if (!another_may_do) throw;
-    note(error.what());
-    return Outcome{error.status()};
-  }
-}
-
 /// Dumps and logs, while the caller's guess is still there.
-void System::announce(Answer &answer, const Array &b, const Array &guess) {
+void System::announce(Answer &answer, const Column &column) {
   Outcome &outcome = answer.outcome;
-  const SolverSpec &head = configuration_.chain()[0];
+  const SolverSpec &head = configuration_.head();
   const bool solved = outcome.status == TENON_OK;
   if (!solved && answer.columns > 1) {
     outcome.message =
@@ -161,16 +135,17 @@ void System::announce(Answer &answer, const Array &b, const Array &guess) {
   }
   if (!head.dump.folder.empty() && (head.dump.always || !solved) && dumps_ < head.dump.limit) {
     ++dumps_;
+    const bool guess_was_dropped = head.start == Start::plausible && !outcome.from_guess;
     const std::string result =
-        dump({head.dump.folder, head.name, devices_[TENON_DEVICE_CPU], matrix_->original(), b, guess,
-              null_space_.get(), coordinates_.get(), configuration_.as_yaml(),
-              to_json(report_of(&answer), stages_.at(answer.stage)->history())});
+        dump({head.dump.folder, head.name, devices_[TENON_DEVICE_CPU], matrix_->original(), column.b,
+              guess_was_dropped ? Array{} : column.guess, null_space_.get(), coordinates_.get(),
+              configuration_.as_yaml(attempts_[0].position),
+              to_json(report_of(&answer, attempts_), stages_.at(answer.stage)->history())});
     outcome.message += text(outcome.message.empty() ? "" : "; ", result);
   }
-  log(outcome.message.empty() ? TENON_LOG_INFO : TENON_LOG_WARNING,
-      configuration_.chain()[answer.stage.first].name, ": ", status_name(outcome.status), " after ",
-      outcome.iterations, " iterations, residual ", outcome.last.residual.in(outcome.norm),
-      outcome.message.empty() ? "" : "; ", outcome.message);
+  log(outcome.message.empty() ? TENON_LOG_INFO : TENON_LOG_WARNING, chain()[answer.stage.first].name, ": ",
+      status_name(outcome.status), " after ", outcome.iterations, " iterations, residual ",
+      outcome.last.residual.in(outcome.norm), outcome.message.empty() ? "" : "; ", outcome.message);
 }
 
 }  // namespace tenon::core

@@ -90,13 +90,26 @@ void Verifier::judge(Assessment &found, const void *x) {
 }
 
 void Verifier::test(Assessment &found, const void *residual) {
-  normalise(residual, found.residual.two);
   found.error = found.residual.in(rule_.norm);
   found.passes = found.error <= goal_.residual;
+  test_scaled_rows(found, residual);
+  normalise(residual, found.residual.two);
   if (!tall_) return;
   found.error = normal_norm_per(b_.norms.two);
   found.relative_normal = found.error == 0 ? 0 : found.error / normal_of_b_;
   found.passes |= std::isfinite(normal_of_b_) && found.relative_normal <= goal_.normal;
+}
+
+void Verifier::test_scaled_rows(Assessment &found, const void *residual) {
+  const tenon_matrix &a = matrix_.view();
+  found.scaled_excess = 0;
+  if (!found.passes || rule_.scaled_rows == 0 || a.rows != a.cols || b_.norms.two == 0 || found.error == 0 ||
+      goal_.residual == Goal::unbounded)
+    return;
+  const double tolerance = goal_.residual / b_.norms.in(rule_.norm);
+  const double excess = arithmetic_.scaled_ratio(a, residual, b_.data) / tolerance;
+  found.passes = excess <= rule_.scaled_rows;
+  if (!found.passes) found.scaled_excess = excess;
 }
 
 Verifier::Target Verifier::target(const Assessment &assessment, const void *x) {

@@ -14,6 +14,8 @@ struct Assessment {
   double error = 0;  // what a better x has less of: the residual, or for a tall matrix the normal one
   bool finite = true;
   bool passes = false;  // the goal's test of the residual
+  // If only `scaled_rows` fails it: that residual over the goal, both relative to b.
+  double scaled_excess = 0;
 };
 
 /// The right-hand side of a solve, in the matrix's type and on its device.
@@ -59,6 +61,7 @@ class Verifier {
   Assessment measure(const void *x);
   void judge(Assessment &found, const void *x);
   void test(Assessment &found, const void *residual);
+  void test_scaled_rows(Assessment &found, const void *residual);
   bool norm_at_rounding_level(const Assessment &assessment) const;
   bool rows_at_rounding_level(const Assessment &assessment) const;
   bool rounding_rivals_b(const Assessment &assessment) const;

@@ -3,6 +3,7 @@ target_include_directories(tenon_kit INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PRO
 # The vendor's ILU and sparse QR have no successors; each is kept in a plugin of its own for that reason.
 target_compile_definitions(tenon_kit INTERFACE DISABLE_CUSPARSE_DEPRECATED DISABLE_CUSOLVER_DEPRECATED)
 
+tenon_add_plugin(auto DEVICES cpu cuda SOURCES auto.cpp HOST_SOURCES costs.cpp extent.cpp rules.cpp)
 tenon_add_plugin(spmv DEVICES cpu cuda SOURCES product.cpp)
 tenon_add_plugin(krylov DEVICES cpu cuda
                  SOURCES bicgstab.cpp cg.cpp gmres.cpp identity.cpp jacobi.cpp lsqr.cpp minres.cpp richardson.cpp)

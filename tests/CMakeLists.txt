@@ -16,7 +16,8 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   types_test.cpp command_test.cpp config_test.cpp conformance_test.cpp files_test.cpp guest_test.cpp
   input_test.cpp known_faults_test.cpp lifecycle_test.cpp methods_test.cpp plugin_loading_test.cpp public_matrices_test.cpp
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
-  reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp)
+  reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
+  auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp graphs_test.cpp streams_test.cpp)
@@ -41,11 +42,13 @@ endfunction()
 foreach(device cpu cuda)
   foreach(suite Conformance KnownFaults Methods Input Lifecycle Guest Outsiders PublicMatrices
                 Layouts Types Stopping LegacyMatrices Calling Dump ProductConformance ManyVectors ManyMatrices Async
-                Krylov Ilu Factors Reuse Batch Coordinates Multigrid MultigridReuse)
+                Krylov Ilu Factors Reuse Batch Coordinates Multigrid MultigridReuse
+                Auto Fallback Direct Qr)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
   add_labelled_test(Allocation.${device} ${device} tenon_allocation_tests --gtest_filter=*/${device})
 endforeach()
+add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
 if(TENON_HAVE_CUDA)
   add_labelled_test(Gpu.cuda cuda tenon_tests --gtest_filter=Gpu.*)
   add_labelled_test(GpuArrays.cuda cuda tenon_tests --gtest_filter=GpuArrays.*)
@@ -53,7 +56,7 @@ if(TENON_HAVE_CUDA)
   add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
 endif()
 
-foreach(suite Command Config Elasticity Files Handles Loading Placement PublicFiles)
+foreach(suite Command Config Elasticity Files Handles Loading Page Placement Progress PublicFiles Tune)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 
@@ -68,13 +71,5 @@ target_sources(tenon_tests PRIVATE bench_test.cpp)
 set_property(SOURCE bench_test.cpp PROPERTY COMPILE_DEFINITIONS
   TENON_MOCK_AMGX="$<TARGET_FILE:mock_amgx>" TENON_PARTIAL_AMGX="$<TARGET_FILE:partial_amgx>")
 add_labelled_test(Bench general tenon_tests --gtest_filter=Bench.*)
-
-target_sources(tenon_tests PRIVATE direct_test.cpp qr_test.cpp)
-foreach(device cpu cuda)
-  foreach(suite Direct Qr)
-    add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
-  endforeach()
-endforeach()
-add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
 
 add_subdirectory(programs)

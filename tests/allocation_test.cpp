@@ -95,15 +95,18 @@ TEST_P(Allocation, EachFailureGivesAStatusLeaksNothingAndLeavesTheSystemUsable) 
 }
 
 TEST_P(Allocation, ASteadyStepMakesNone) {
-  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr", "direct"}) {
-    const System system = system_for(unsorted, {{"preset", preset}, {"start", "zero"}});
+  Options choices{{"method", "auto"}, {"preconditioner", "jacobi"}};
+  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr", "direct"})
+    choices.emplace_back("preset", preset);
+  for (const auto &choice : choices) {
+    const System system = system_for(unsorted, {choice, {"start", "zero"}});
     Vector x = system.solved(t);
     const long before = made;
     for (int step = 0; step < 100; ++step) {
       ASSERT_EQ(tenon_set_values(system, unsorted.values.data()), TENON_OK);
       ASSERT_EQ(system.solve(t, x), TENON_OK);
     }
-    EXPECT_EQ(made - before, 0) << preset;
+    EXPECT_EQ(made - before, 0) << choice.second;
   }
 }
 

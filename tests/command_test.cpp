@@ -13,15 +13,6 @@ const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
 const std::string t_by_half =
     "%%MatrixMarket matrix coordinate real symmetric\n% T\n3 3 5\n1 1 4\n2 1 1\n2 2 4\n3 2 1\n3 3 4\n";
 
-testing::AssertionResult exits(const Finished &run, int code, std::initializer_list<const char *> parts) {
-  if (run.exit_code != code)
-    return testing::AssertionFailure() << "exit code " << run.exit_code << ": " << run.err;
-  for (const char *part : parts) {
-    if (auto found = contains(code == 0 ? run.out : run.err, part); !found) return found;
-  }
-  return testing::AssertionSuccess();
-}
-
 Finished on_file(const std::string &command, const std::string &contents) {
   return run_tenon(command + " " + TemporaryFile(contents, "a.mtx").path());
 }
@@ -59,7 +50,7 @@ TEST(Command, SolveTakesComplexAndSeveralRightHandSidesAndAGuess) {
 }
 
 TEST(Command, ExitCodesTellSolvedFromUnsolvedFromBadInput) {
-  EXPECT_TRUE(exits(run_tenon("solve poisson3d:6"), 0, {"216 x 216", "qr", "ok"}));
+  EXPECT_TRUE(exits(run_tenon("solve poisson3d:6"), 0, {"216 x 216", "direct (cholesky), because", "ok"}));
   EXPECT_TRUE(exits(run_tenon("solve poisson3d:6 --set method=cg --set stop.max_iterations=2"), 1,
                     {"iteration cap"}));
   EXPECT_TRUE(exits(on_file("solve --set preset=jacobi-cg", banner + "2 2 2\n1 1 1\n2 1 1\n"), 1,

@@ -149,7 +149,7 @@ TEST(Config, FilesFromOtherEditorsReadLikeCleanOnes) {
 TEST(Config, TheFileComesFromTheCallThenTheEnvironmentThenTheDefault) {
   const TemporaryFile file("solvers:\n  default: {method: cg}\n  other: {preset: ic-cg}\n"),
       named(solver("    preset: jacobi-cg\n"));
-  EXPECT_EQ(System({}, "", "anything").text("method"), "qr");
+  EXPECT_EQ(System({}, "", "anything").text("method"), "auto");
   const Variable config("TENON_CONFIG", file.path());
   EXPECT_EQ(System().text("method"), "cg");
   EXPECT_EQ(System({}, "", "other").text("preconditioner"), "ic0");

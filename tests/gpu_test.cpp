@@ -136,6 +136,23 @@ TEST_F(Gpu, ASystemMovesBetweenDevicesWithItsMatrix) {
   }
 }
 
+TEST_F(Gpu, ASmallSystemFollowsTheCallersArraysToTheGpu) {
+  const Array x(Memory::device, Vector{1, 2, 3});
+  for (const bool is_async : {false, true}) {
+    const Array y(Memory::device, Vector(3));
+    const System system({{"device", "auto"}});
+    system.load(tridiagonal());
+    EXPECT_EQ(system.text("device"), "cpu");
+    ASSERT_EQ(is_async
+                  ? tenon_multiply_async(system, TENON_NO_TRANSPOSE, nullptr, x.data(), nullptr, y.data())
+                  : tenon_multiply(system, TENON_NO_TRANSPOSE, 1, x.data(), 0, y.data()),
+              TENON_OK);
+    ASSERT_EQ(tenon_wait(system), TENON_OK);
+    EXPECT_EQ(y.contents(), t);
+    EXPECT_EQ(system.text("device"), "cuda");
+  }
+}
+
 TEST_F(Gpu, AFallbackOnTheOtherDeviceSeesNewValues) {
   for (const auto &[first, second] : {std::pair<std::string, std::string>{"cuda", "cpu"}, {"cpu", "cuda"}}) {
     const TemporaryFile file("solvers:\n  default: {device: " + first +

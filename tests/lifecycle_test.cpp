@@ -1,4 +1,4 @@
-// What is paid when, the fallback chain, the report and the log.
+// What is paid when, the report and the log.
 #include <nlohmann/json.hpp>
 
 #include "support/support.hpp"
@@ -89,47 +89,6 @@ TEST_P(Lifecycle, JacobiCgKeepsAtMostTwoAndAHalfTimesItsCsr) {
       EXPECT_GE(system.real("memory_bytes") - vectors, csr);
     }
   }
-}
-
-class Chain : public System {
- public:
-  Chain(const std::string &device, const std::string &rest)
-      : System({{"device", device}},
-               TemporaryFile("solvers:\n  default: {preset: ilu-cg, stop: {rtol: 1e-12}, " + rest).path()) {}
-};
-
-TEST_P(Lifecycle, FallbacksAreTriedInOrderOnlyWhenNeeded) {
-  const Chain system(device(),
-                     "fallback: [capped, rescue]}\n  capped: {method: cg, stop: {max_iterations: 1}}\n  "
-                     "rescue: {method: qr}");
-  system.load({2, 2, {0, 2, 4}, {0, 1, 0, 1}, {0, 2, 3, 0}});
-  EXPECT_TRUE(near(system.solved({2, 6}), {2, 1}));
-  EXPECT_EQ(system.text("solver"), "rescue");
-  EXPECT_EQ(system.text("method"), "qr");
-  EXPECT_EQ(system.text("device"), device());
-  EXPECT_EQ(system.integer("attempts"), 3);
-  EXPECT_TRUE(contains(system.text("message"), "zero pivot in row 0"));
-
-  ASSERT_EQ(tenon_set_values(system, Vector{2, 0, 0, 3}.data()), TENON_OK);
-  EXPECT_TRUE(near(system.solved({2, 6}), {1, 2}));
-  EXPECT_EQ(system.text("solver"), "default");
-  EXPECT_EQ(system.integer("attempts"), 1);
-
-  Vector x{0.5, 0.5};
-  ASSERT_EQ(tenon_set_values(system, Vector{0, 0, 1, 1}.data()), TENON_OK);
-  EXPECT_TRUE(
-      fails(system.solve({2, 6}, x), TENON_ZERO_PIVOT, {"row 0", "capped", "rescue", "rank deficient"}));
-  EXPECT_EQ(x, Vector(2, 0.5));
-}
-
-TEST_P(Lifecycle, AFallbackIsHeldToTheCallersTolerance) {
-  const Chain system(device(), "fallback: longer}\n  longer: {method: cg}");
-  ASSERT_EQ(tenon_set_option(system, "stop.max_iterations", "2"), TENON_OK);
-  const Csr a = make_problem("poisson2d:20");
-  const Vector b = random_vector(a.rows, 2);
-  system.load(a);
-  EXPECT_LE(a.relative_residual(b, system.solved(b)), 1e-12);
-  EXPECT_EQ(system.text("solver"), "longer");
 }
 
 TEST_P(Lifecycle, TheReportIsTheSameByKeyAndAsJson) {

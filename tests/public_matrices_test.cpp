@@ -1,5 +1,7 @@
 // Systems that nobody here made, from $TENON_TEST_MATRICES. Its index.tsv has their facts and their credits.
 #include <filesystem>
+#include <fstream>
+#include <ranges>
 
 #include "input/matrix_file.hpp"
 #include "support/typed.hpp"
@@ -84,6 +86,66 @@ TEST_P(PublicMatrices, QrCallsTheSingularOnesSingular) {
     EXPECT_TRUE(fails(system_for(a, {{"method", "qr"}}).solve(random_vector(a.rows, 3), x), TENON_SINGULAR))
         << name;
   }
+}
+
+Numbers times(const cli::Entries &a, const Numbers &x) {
+  Numbers y(a.rows);
+  for (const cli::Entry &entry : a.list) y[entry.row] += entry.value * x[entry.column];
+  return y;
+}
+
+/// With no option but the device. Returns the status, having checked a success.
+template <class T>
+int solve_unconfigured(const cli::Entries &a, const std::string &device) {
+  Indices rows, columns;
+  std::vector<T> values, x(a.cols);
+  for (const cli::Entry &entry : a.list) {
+    rows.push_back(entry.row);
+    columns.push_back(entry.column);
+    values.push_back(narrowed<T>(entry.value));
+  }
+  const System system({{"device", device}});
+  const Numbers b = times(a, widened(random_vector(a.cols, 1)));
+  EXPECT_EQ(
+      tenon_set_coo(system, a.rows, a.cols, static_cast<int>(rows.size()), rows.data(), columns.data(), 0),
+      TENON_OK);
+  EXPECT_EQ(Calls<T>::set_values(system, values.data()), TENON_OK);
+  const int status = Calls<T>::solve(system, narrowed<T>(b).data(), x.data());
+  Numbers r = times(a, widened(x));
+  for (std::size_t i = 0; i < r.size(); ++i) r[i] -= b[i];
+  EXPECT_TRUE(status != TENON_OK || two_norm(r) <= 1e-8 * two_norm(b)) << two_norm(r) / two_norm(b);
+  return status;
+}
+
+TEST_P(PublicMatrices, AutoSolvesAllThatCanBeSolvedAndExplainsTheRest) {
+  constexpr int class_column = 6, attainable_column = 8;
+  std::ifstream index(folder() + "/index.tsv");
+  int solved = 0;
+  for (std::string line; std::getline(index, line);) {
+    std::vector<std::string> facts;
+    for (const auto fact : std::views::split(line, '\t')) facts.emplace_back(fact.begin(), fact.end());
+    if (!facts[0].starts_with("solve/")) continue;
+    SCOPED_TRACE(facts[0]);
+    const cli::Entries a = cli::read_matrix_file(folder() + "/" + facts[0]).matrix;
+    const int status =
+        a.is_complex ? solve_unconfigured<Number>(a, device()) : solve_unconfigured<double>(a, device());
+    solved += status == TENON_OK ? 1 : 0;
+    if (facts[class_column] != "singular" && std::stod(facts[attainable_column]) < 1e-10) {
+      EXPECT_EQ(status, TENON_OK) << tenon_last_error();
+    } else if (status != TENON_OK) {
+      EXPECT_TRUE(status == TENON_SINGULAR || status == TENON_ACCURACY_LIMIT) << tenon_last_error();
+    }
+  }
+  EXPECT_GT(solved, 0);
+}
+
+TEST_P(PublicMatrices, AutoIsNotFooledByHugeRows) {
+  const Csr a = matrix("ww_vref_6405_A22");
+  const Vector ones(a.cols, 1);
+  EXPECT_TRUE(near(system_for(a, {}).solved(a.times(ones)), ones, 1e-6));
+  EXPECT_TRUE(
+      near(system_for(a, {{"preconditioner", "none"}, {"stop.max_iterations", "100"}}).solved(a.times(ones)),
+           ones, 1e-3));
 }
 
 /// ‖b - Ax‖ / ‖b‖ for the x that the command writes, given the file's own b or else ones.

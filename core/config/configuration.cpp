@@ -57,7 +57,7 @@ struct BuiltIn {
 /// has its own.
 Setting inheritance(const Setting &parent) {
   Setting kept{"", parent.origin};
-  for (const char *key : {"device", "start", "null_space", "project_rhs", "stop"})
+  for (const char *key : {"device", "min_gpu_entries", "start", "null_space", "project_rhs", "stop"})
     kept.children.push_back(*parent.find(key));
   std::erase_if(kept.children.back().children, [](const Setting &child) {
     return child.key == "max_iterations" || child.key == "iterations";
@@ -97,12 +97,13 @@ class ChainBuilder {
  private:
   void add(const Setting &settings) {
     chain_.push_back(check_solver(settings, immortal<BuiltIn>().defaults));
+    const Setting parent = chain_.back().settings;
     const Setting *const fallback = settings.find("fallback");
     if (fallback == nullptr) return;
     if (fallback->kind == Setting::Kind::map) fallback->fail("'fallback' takes a list of solver names");
     path_.push_back(settings.key);
-    if (fallback->kind == Setting::Kind::word) follow(*fallback, settings);
-    for (const Setting &entry : fallback->children) follow(entry, settings);
+    if (fallback->kind == Setting::Kind::word) follow(*fallback, parent);
+    for (const Setting &entry : fallback->children) follow(entry, parent);
     path_.pop_back();
   }
 
@@ -166,20 +167,55 @@ Configuration::Configuration(const std::string &file, const std::string &name) {
     if (solver == nullptr) solvers_->fail(unknown("solver", chosen_.key, keys_of(*solvers_)));
     chosen_ = *solver;
   }
-  chain_ = ChainBuilder(*solvers_).build(chosen_);
+  build_chain();
+}
+
+void Configuration::build_chain() {
+  written_ = ChainBuilder(*solvers_).build(chosen_);
+  if (forbids_reuse_) {
+    for (SolverSpec &spec : written_) spec.reuse = {};
+    written_[0].remember = 0;
+  }
+  std::erase_if(advice_, [&](const Advice &advice) {
+    return std::ranges::none_of(written_,
+                                [&](const SolverSpec &spec) { return spec.works_like(advice.asked); });
+  });
+  advised_.clear();
+  if (advice_.empty()) return;
+  for (const SolverSpec &entry : written_) {
+    const auto advice =
+        std::ranges::find_if(advice_, [&](const Advice &a) { return entry.works_like(a.asked); });
+    if (advice == advice_.end() || advice->keeps_entry) advised_.push_back(entry);
+    if (advice == advice_.end()) continue;
+    for (SolverSpec &proposal : advice->proposals(entry, immortal<BuiltIn>().defaults)) {
+      proposal.reuse = forbids_reuse_ ? Reuse{} : proposal.reuse;
+      advised_.push_back(std::move(proposal));
+    }
+  }
+}
+
+bool Configuration::awaits_advice(std::size_t position) const {
+  const SolverSpec &spec = chain()[position];
+  return spec.advises &&
+         std::ranges::none_of(advice_, [&](const Advice &advice) { return advice.asked.name == spec.name; });
 }
 
 void Configuration::check_file(const std::string &file) { checked_solvers(file); }
 
-std::string Configuration::as_yaml() const {
+std::string Configuration::as_yaml(std::size_t first) const {
   const auto name_of = [](std::size_t position) {
     return position == 0 ? "default" : text("fallback", position);
   };
   Setting solvers{"solvers", ""}, fallbacks{"fallback", "", Setting::Kind::list};
-  for (const SolverSpec &spec : chain_) {
+  std::vector<const SolverSpec *> order{&chain()[first]};
+  for (std::size_t position = 0; position < chain().size(); ++position) {
+    if (position != first && (!chain()[position].advises || awaits_advice(position)))
+      order.push_back(&chain()[position]);
+  }
+  for (const SolverSpec *spec : order) {
     const std::string name = name_of(solvers.children.size());
     if (!solvers.children.empty()) fallbacks.children.push_back({"", "", Setting::Kind::word, name});
-    Setting &solver = solvers.children.emplace_back(spec.settings);
+    Setting &solver = solvers.children.emplace_back(spec->settings);
     solver.key = name;
     std::erase_if(solver.children, [](const Setting &s) {
       return s.key == "fallback" || s.key == "preset" || s.key.starts_with("dump");
@@ -194,8 +230,25 @@ Configuration Configuration::with(const std::string &path, const std::string &va
   const Setting change = override_of(path, value);
   if (const Setting *base = change.find("preset")) make_way_for(*base, next.chosen_);
   next.chosen_.overlay(change);
-  next.chain_ = ChainBuilder(*solvers_).build(next.chosen_);
+  next.build_chain();
   return next;
+}
+
+Configuration Configuration::with(Advice advice) const {
+  Configuration next = *this;
+  next.advice_.push_back(std::move(advice));
+  next.build_chain();
+  return next;
+}
+
+void Configuration::forget_advice() noexcept {
+  advice_.clear();
+  advised_.clear();
+}
+
+void Configuration::forbid_reuse() {
+  forbids_reuse_ = true;
+  build_chain();
 }
 
 }  // namespace tenon::core

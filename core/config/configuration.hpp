@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/config/solver_spec.hpp"
+#include "core/config/advice.hpp"
 
 namespace tenon::core {
 
@@ -16,24 +16,36 @@ class Configuration {
 
   static void check_file(const std::string &file);
 
-  /// The chosen solver, then its fallbacks, depth first and each once.
-  const std::vector<SolverSpec> &chain() const { return chain_; }
+  /// The chosen solver as it is written.
+  const SolverSpec &head() const { return written_[0]; }
+  /// That and its fallbacks, depth first and each once, with the advice so far in the advisers' places.
+  const std::vector<SolverSpec> &chain() const { return advised_.empty() ? written_ : advised_; }
+  bool awaits_advice(std::size_t position) const;
+  /// The position of the first that solves, or that has yet to advise.
+  std::size_t leader() const { return chain()[0].advises && !awaits_advice(0) ? 1 : 0; }
 
-  /// A file whose solver `default` is this chain, with every key spelt out but those that dump.
-  std::string as_yaml() const;
+  /// A file whose solver `default` is this chain, with the one at `first` moved to its front, and every key
+  /// spelt out but those that dump.
+  std::string as_yaml(std::size_t first) const;
 
   /// This configuration with one key, given by its dotted path, overridden.
   Configuration with(const std::string &path, const std::string &value) const;
 
-  /// Until the next with().
-  void forbid_reuse() {
-    for (SolverSpec &spec : chain_) spec.reuse = {};
-  }
+  /// Advice lasts until its entry names other components, or until it is forgotten.
+  Configuration with(Advice advice) const;
+  void forget_advice() noexcept;
+
+  /// No solve is then to depend on the ones before it.
+  void forbid_reuse();
 
  private:
+  void build_chain();
+
   std::shared_ptr<const Setting> solvers_;
   Setting chosen_;  // with the overrides
-  std::vector<SolverSpec> chain_;
+  std::vector<Advice> advice_;
+  bool forbids_reuse_ = false;
+  std::vector<SolverSpec> written_, advised_;
 };
 
 }  // namespace tenon::core

@@ -84,7 +84,7 @@ ComponentSpec check_component(const Setting &setting, int role, const Setting *a
   if (automatic != nullptr && spec.type == "auto") spec.type = automatic->word;
   if (Words names = Catalog::get().names(role); !contains(names, spec.type)) {
     if (automatic != nullptr && spec.type == automatic->word) return spec;
-    if (automatic) names.emplace_back("auto");
+    if (automatic && !contains(names, "auto")) names.emplace_back("auto");
     type->fail(unknown(role_name(role), type->word, names), Catalog::get().failure_hint());
   }
   if (!has_options) return spec;
@@ -108,8 +108,8 @@ ComponentSpec attach_preconditioner(const Setting &given, ComponentSpec &method)
   return preconditioner;
 }
 
-const Words stop_keys{"norm",       "rtol",    "reference",      "reduction",      "atol",
-                      "max_change", "require", "min_iterations", "max_iterations", "iterations"};
+const Words stop_keys{"norm",        "rtol",    "reference",      "reduction",      "atol",      "max_change",
+                      "scaled_rows", "require", "min_iterations", "max_iterations", "iterations"};
 
 StoppingRule check_stop(const Setting &stop) {
   check_keys(stop, stop_keys);
@@ -128,6 +128,7 @@ StoppingRule check_stop(const Setting &stop) {
   rule.reduction = real("reduction", 1);
   rule.atol = real("atol", any_size);
   rule.max_change = real("max_change", any_size);
+  if (!is("scaled_rows", "auto")) rule.scaled_rows = real("scaled_rows", any_size);
   if (const std::string require = choice(*stop.find("require"), {"auto", "any", "all"}); require != "auto") {
     rule.require = require == "any" ? StoppingRule::Require::any : StoppingRule::Require::all;
   }
@@ -152,6 +153,26 @@ Reuse check_reuse(const Setting &reuse) {
   return {check_renewal(*reuse.find("refresh"), growth), check_renewal(*reuse.find("rebuild"), growth)};
 }
 
+Count check_remember(const Setting &given) {
+  if (parse_number(given.as_word())) return count(given);
+  return choice(given, {"always", "never"}) == "always" ? std::numeric_limits<Count>::max() : 0;
+}
+
+Start check_start(const Setting &given) {
+  const std::string start = choice(given, {"auto", "guess", "plausible", "zero"});
+  return start == "zero" ? Start::zero : start == "plausible" ? Start::plausible : Start::guess;
+}
+
+/// Whoever leaves the method to Tenon cannot know whether it reads x, or minds the scales of the rows. The
+/// precautions are spelt out, so that the fallbacks inherit them.
+void take_precautions(Setting &settings) {
+  const auto unless_given = [](Setting *setting, const char *word) {
+    if (setting && lower_case(setting->word) == "auto") setting->word = word;
+  };
+  unless_given(settings.find("start"), "plausible");
+  unless_given(settings.find("stop")->find("scaled_rows"), "100");
+}
+
 DumpSpec check_dump(const Setting &settings) {
   const std::string &folder = settings.find("dump")->as_word();
   return {lower_case(folder) == "none" ? "" : folder,
@@ -167,14 +188,20 @@ const ComponentSpec *ComponentSpec::find_nested(std::string_view option) const {
   return found == nested.end() ? nullptr : &*found;
 }
 
-SolverSpec check_solver(const Setting &settings, const Setting &defaults) {
+bool SolverSpec::works_like(const SolverSpec &other) const {
+  return name == other.name && device == other.device && method == other.method && product == other.product &&
+         preconditioner == other.preconditioner && constant_null_space == other.constant_null_space;
+}
+
+SolverSpec check_solver(Setting settings, const Setting &defaults) {
   Words deeper;
   for (const std::string &key : stop_keys) deeper.push_back("stop." + key);
   for (const std::string &key : reuse_keys) deeper.push_back("reuse." + key);
-  check_keys(settings,
-             {"device", "method", "preconditioner", "product", "start", "stop", "reuse", "null_space",
-              "project_rhs", "fallback", "preset", "dump", "dump_when", "dump_limit"},
-             deeper);
+  check_keys(
+      settings,
+      {"device", "min_gpu_entries", "method", "preconditioner", "product", "start", "stop", "reuse",
+       "null_space", "project_rhs", "fallback", "remember", "preset", "dump", "dump_when", "dump_limit"},
+      deeper);
   SolverSpec spec;
   spec.name = settings.key;
   if (const std::string device = choice(*settings.find("device"), {"auto", "cpu", "cuda"});
@@ -189,16 +216,21 @@ SolverSpec check_solver(const Setting &settings, const Setting &defaults) {
     spec.preconditioner = *nested;
   }
   const auto variants = Catalog::get().variants(TENON_ROLE_SOLVER, spec.method.type);
-  spec.direct = !variants.empty() && (variants.front()->table.flags & TENON_DIRECT) != 0;
+  spec.method_flags = variants.empty() ? 0 : variants.front()->table.flags;
+  spec.direct = (spec.method_flags & TENON_DIRECT) != 0;
+  spec.advises = !variants.empty() && variants.front()->table.advise != nullptr;
+  if (spec.advises) take_precautions(settings);
+  spec.min_gpu_entries = count(*settings.find("min_gpu_entries"));
+  spec.remember = check_remember(*settings.find("remember"));
   spec.constant_null_space = choice(*settings.find("null_space"), {"none", "constant"}) == "constant";
   spec.stop = check_stop(*settings.find("stop"));
   spec.reuse = check_reuse(*settings.find("reuse"));
   if (spec.reuse.refresh.adaptive && spec.stop.iterations)
     spec.reuse.refresh = {};  // a fixed count shows no wear
-  spec.from_zero = choice(*settings.find("start"), {"guess", "zero"}) == "zero";
+  spec.start = check_start(*settings.find("start"));
   spec.project_rhs = choice(*settings.find("project_rhs"), {"false", "true"}) == "true";
   spec.dump = check_dump(settings);
-  spec.settings = settings;
+  spec.settings = std::move(settings);
   return spec;
 }
 

@@ -32,6 +32,7 @@ class CallerStream {
   explicit CallerStream(Devices &devices) : devices_(devices) {}
 
   void set(std::optional<void *> stream);
+  bool has_given_stream() const;
   void refuse_capture() const;
 
   /// Comes before a blocking call's use of the system and of the arrays. Returns whether any is on a GPU.
@@ -55,7 +56,6 @@ class CallerStream {
   void close();
 
  private:
-  bool has_given_stream() const;
   Mark mark(int gpu, void *stream);
   void wait_for_gpu();
 

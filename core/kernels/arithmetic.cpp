@@ -6,6 +6,7 @@
 
 #include "core/kernels/sums.hpp"
 #include "kit/backend.hpp"
+#include "kit/find_traits.hpp"
 
 namespace tenon::core {
 namespace {
@@ -141,6 +142,24 @@ class KitArithmetic final : public Arithmetic {
       return NormSum::of(magnitude(ri), row);
     };
     return backend_.total<NormSum>(kit::whole_teams(a.rows), of_row).norms();
+  }
+
+  double scaled_ratio(const tenon_matrix &matrix, const void *given_r, const void *given_b) override {
+    using Sum = Both<Squares, Squares>;
+    using Largest = kit::Largest<double>;
+    const auto a = kit::Csr<Scalar>::of(matrix);
+    const Scalar *const r = typed(given_r), *const b = typed(given_b);
+    const Sum sum = backend_.total<Sum>(kit::whole_teams(a.rows), [=] TENON_KERNEL(Index row) -> Sum {
+      const double largest =
+          row_sum<Largest>(a, row, [&](Index k) { return Largest{magnitude(a.values[k])}; }).value;
+      if (largest == 0) return {};
+      return {Squares::of(magnitude(r[row]) / largest), Squares::of(magnitude(b[row]) / largest)};
+    });
+    return sum.first.root() == 0 ? 0 : sum.first.root() / sum.second.root();
+  }
+
+  kit::Traits traits(const tenon_matrix &a) override {
+    return find_traits(backend_, kit::Csr<Scalar>::of(a));
   }
 
   void combine(void *given_out, const void *given_base, Number scale, const Array &step,

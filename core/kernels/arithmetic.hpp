@@ -6,6 +6,7 @@
 
 #include "core/array.hpp"
 #include "core/kernels/pattern.hpp"
+#include "kit/traits.hpp"
 
 namespace tenon::core {
 
@@ -68,6 +69,9 @@ class Arithmetic {
                             double negligible) = 0;
   /// The same in twice that precision.
   virtual Norms accurate_residual(const tenon_matrix &a, const void *b, const void *x, void *r) = 0;
+  /// ‖Dr‖₂ / ‖Db‖₂, where D gives each row of A a largest entry of 1.
+  virtual double scaled_ratio(const tenon_matrix &a, const void *r, const void *b) = 0;
+  virtual kit::Traits traits(const tenon_matrix &a) = 0;
 
   /// out = base + scale · step, rounded once. `step` has any type; a null vector is zero. `out` may be
   /// either.

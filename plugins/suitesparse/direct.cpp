@@ -29,6 +29,14 @@ std::optional<Kind> named_kind(const kit::Host &host) {
   return std::nullopt;
 }
 
+/// A matrix that is nearly full has no separators, and looking for them takes longer than factoring it.
+Ordering ordering_for(const kit::Host &host, const tenon_matrix &matrix) {
+  const Ordering named = factoring::ordering_of(host);
+  return named == Ordering::automatic && matrix.entries >= Count{matrix.rows} * matrix.rows / 4
+             ? Ordering::amd
+             : named;
+}
+
 template <class Scalar>
 class Direct {
   using Wide = kit::WideOf<Scalar>;
@@ -39,7 +47,7 @@ class Direct {
       : backend_(host),
         a_(kit::Csr<Scalar>::of(matrix)),
         named_(named_kind(host)),
-        ordering_(factoring::ordering_of(host)),
+        ordering_(ordering_for(host, matrix)),
         scaled_(backend_, a_),
         by_column_(host, scaled_.csr()),
         b_(host, a_.rows),

@@ -2,7 +2,7 @@
  *   copy   a preconditioner that cannot be captured in a graph, with an integer option
  *   moody  a preconditioner that is another at each call
  *   liar   a method that claims success and leaves x at zero
- *   wild   a method that claims success with an x of NaNs
+ *   wild   a method that claims success with an x of NaNs, or aborts under $OUTSIDER_ABORTS
  *   picky  a method for the GPU alone */
 #include <math.h>
 #include <stdlib.h>
@@ -62,6 +62,7 @@ static int lie(void *opaque, tenon_solve_task *task) {
 
 static int run_wild(void *opaque, tenon_solve_task *task) {
   state *self = opaque;
+  if (getenv("OUTSIDER_ABORTS")) abort();
   for (size_t i = 0; i < self->bytes / sizeof(double); ++i) self->scratch[i] = NAN;
   return host->copy(self->context, task->x, self->scratch, self->bytes);
 }

@@ -48,12 +48,6 @@ double norm(const Vector &v) {
   return std::sqrt(sum);
 }
 
-std::string contents_of(const std::string &file) {
-  std::ostringstream contents;
-  contents << std::ifstream(file).rdbuf();
-  return contents.str();
-}
-
 }  // namespace
 
 Csr dense(const std::vector<Vector> &rows) {
@@ -208,7 +202,7 @@ std::vector<Component> components(const std::string &role, const std::string &de
 
 std::vector<Solver> all_solvers(const std::string &device) {
   // These ask more of the caller or of the matrix, and have suites of their own.
-  const std::set<std::string> special{"factors", "triangular", "richardson", "cocg"};
+  const std::set<std::string> special{"factors", "triangular", "richardson", "cocg", "auto"};
   // One that is fused into the method and one that is called, of each role.
   const std::set<std::string> typical{"jacobi", "ilu0", "cusparse_repeatable"};
   std::vector<Solver> solvers;
@@ -261,6 +255,21 @@ TemporaryFile::TemporaryFile(const std::string &contents, const std::string &nam
 TemporaryFile::~TemporaryFile() {
   std::error_code ignored;
   std::filesystem::remove_all(directory_, ignored);
+}
+
+std::string contents_of(const std::string &file) {
+  std::ostringstream contents;
+  contents << std::ifstream(file).rdbuf();
+  return contents.str();
+}
+
+testing::AssertionResult exits(const Finished &run, int code, std::initializer_list<const char *> parts) {
+  if (run.exit_code != code)
+    return testing::AssertionFailure() << "exit code " << run.exit_code << ": " << run.err;
+  for (const char *part : parts) {
+    if (auto found = contains(code == 0 ? run.out : run.err, part); !found) return found;
+  }
+  return testing::AssertionSuccess();
 }
 
 Finished run_tenon(const std::string &arguments, const std::string &prefix) {

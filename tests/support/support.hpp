@@ -122,6 +122,8 @@ class TemporaryFile {
   std::string directory_, path_;
 };
 
+std::string contents_of(const std::string &file);
+
 struct Finished {
   int exit_code;
   std::string out, err;
@@ -129,5 +131,7 @@ struct Finished {
 
 /// Runs the `tenon` command in a shell, with `prefix` (variables, or a cd) before it.
 Finished run_tenon(const std::string &arguments, const std::string &prefix = "");
+/// With that code, and each of the parts on standard output if it is 0, else on standard error.
+testing::AssertionResult exits(const Finished &run, int code, std::initializer_list<const char *> parts);
 
 }  // namespace tenon::test

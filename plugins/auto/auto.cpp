@@ -1,0 +1,49 @@
+// The method `auto`: it looks at the matrix on its device, and leaves the choice to the rules.
+#include "auto/rules.hpp"
+#include "kit/component.hpp"
+#include "kit/find_traits.hpp"
+
+namespace tenon::automatic {
+namespace {
+
+using namespace kit;
+
+template <class Scalar>
+class Adviser {
+ public:
+  Adviser(const Host &host, const tenon_matrix &matrix) : backend_(host), a_(Csr<Scalar>::of(matrix)) {}
+
+  void setup() { traits_ = find_traits(backend_, a_); }
+
+  void advise(tenon_advice &advice) {
+    const auto search_graph = [this] {
+      if (!on_gpu)
+        return Extent::of_graph(std::span(a_.row_start, Count{a_.rows} + 1),
+                                std::span(a_.columns, a_.entries));
+      return Extent::of_graph(backend_.download(a_.row_start, Count{a_.rows} + 1),
+                              backend_.download(a_.columns, a_.entries));
+    };
+    plan_ = plan_for({a_.rows, a_.cols, a_.entries, traits_, is_complex<Scalar>, on_gpu,
+                      backend_.coordinates() != nullptr, advice.preconditioner, search_graph});
+    advice.solvers = plan_.solvers.c_str();
+    advice.reason = plan_.reason.c_str();
+  }
+
+ private:
+  static constexpr bool on_gpu = team_size > 1;
+
+  Backend backend_;
+  Csr<Scalar> a_;
+  Traits traits_;
+  Plan plan_;
+};
+
+const Registration<Adviser> automatic({
+    .name = "auto",
+    .role = TENON_ROLE_SOLVER,
+    .flags = TENON_REPEATABLE | TENON_LEAST_SQUARES | TENON_MINIMUM_NORM,
+    .help = "Chooses a method, and others to fall back on, by rules about the matrix.",
+});
+
+}  // namespace
+}  // namespace tenon::automatic

@@ -1,0 +1,39 @@
+#include "auto/costs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace tenon::automatic {
+namespace {
+
+constexpr double never = std::numeric_limits<double>::infinity();
+
+/// News must cross the graph, and uneven coefficients slow it.
+double jacobi_iterations(const Facts &facts, Extent extent) {
+  const kit::Traits &traits = facts.traits;
+  const double contrast = std::max(1.0, traits.diagonal.value * traits.inverse_diagonal.value);
+  return std::min(iterations_by_dominance(traits), 1.2 * extent.layers * std::pow(contrast, 0.18));
+}
+
+}  // namespace
+
+// By Gershgorin κ ≤ (1 + ρ) / (1 − ρ), and CG takes ½ √κ ln(2 / 1e-8) iterations.
+double iterations_by_dominance(const kit::Traits &traits) {
+  const double rho = traits.balance.value;
+  return rho < 1 && !traits.empty.found() ? 9.5 * std::sqrt((1 + rho) / (1 - rho)) : never;
+}
+
+Costs Costs::of_elliptic(const Facts &facts, Extent extent) {
+  const double rows = facts.rows, entries = facts.entries;
+  const double stiffness = facts.is_nearly_dominant() ? 1 : 3.5;  // a structure slows both iterations alike
+  const double products = stiffness * jacobi_iterations(facts, extent) * (facts.is_hermitian() ? 1 : 1.2);
+  const double hierarchies = facts.is_complex ? never : stiffness;
+  if (facts.on_gpu) return {products * (1e4 + 0.0075 * entries), hierarchies * (5e6 + 1.2 * entries), never};
+  // The larger a factor's dense blocks, the quicker each of its operations.
+  return {.jacobi = products * (3e3 + entries + 8 * rows),
+          .multigrid = hierarchies * (5e5 + 150 * entries + 2000 * rows),
+          .direct = 170 * entries + 200 * std::pow(extent.factor_operations(rows), 0.7)};
+}
+
+}  // namespace tenon::automatic

@@ -1,0 +1,32 @@
+// All that the rules know of a system.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "auto/extent.hpp"
+
+namespace tenon::automatic {
+
+struct Facts {
+  kit::Index rows, cols, entries;
+  kit::Traits traits;
+  bool is_complex, on_gpu, has_coordinates;
+  const char *preconditioner;            // the user's, or null
+  std::function<Extent()> search_graph;  // which takes a copy of the pattern on the host
+
+  bool is_hermitian() const { return !traits.not_hermitian.found(); }
+  bool is_symmetric() const { return !traits.not_symmetric.found(); }
+  bool has_diagonal() const { return !traits.without_diagonal.found(); }
+  bool has_one_sign() const { return traits.positive == traits.free || traits.negative == traits.free; }
+  bool may_be_definite() const { return is_hermitian() && has_diagonal() && has_one_sign(); }
+  bool has_constant_null_vector() const { return traits.free > 0 && traits.not_summing_to_zero == 0; }
+  bool is_singular() const { return has_constant_null_vector() || traits.empty.found(); }
+  double band() const { return std::max(traits.below.value, traits.above.value); }
+
+  bool is_nearly_dominant() const {
+    return (is_hermitian() ? traits.free - traits.far_from_dominant : traits.dominant) >= 0.95 * traits.free;
+  }
+};
+
+}  // namespace tenon::automatic

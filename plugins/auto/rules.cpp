@@ -1,0 +1,197 @@
+#include "auto/rules.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "auto/costs.hpp"
+#include "kit/error.hpp"
+
+namespace tenon::automatic {
+namespace {
+
+using kit::text;
+
+// Operations of a factorisation, on one core: a moment, some seconds, and about an hour.
+constexpr double trifling = 1e6, affordable = 1e11, last_resort = 3e13;
+constexpr double qr_over_cholesky = 16;     // the separators of AᵀA are twice as wide
+constexpr kit::Index few_entries = 30'000;  // for which any solver takes milliseconds
+
+class Planner {
+ public:
+  explicit Planner(const Facts &facts)
+      : facts_(facts), traits_(facts.traits), extent_(Extent::guessed(facts.rows, traits_)) {}
+
+  Plan plan() && {
+    std::string reason = choose();
+    return {std::move(solvers_), std::move(reason)};
+  }
+
+ private:
+  /// Each rule adds its solvers, and returns its reason.
+  std::string choose() {
+    if (facts_.rows != facts_.cols) return rectangular();
+    if (facts_.preconditioner) return preconditioned_by_user();
+    if (facts_.has_diagonal() && (traits_.below.value <= 0 || traits_.above.value <= 0)) return triangular();
+    const bool is_dominant = iterations_by_dominance(traits_) <= 50;
+    if (is_narrow() && !(is_dominant && facts_.entries > few_entries))
+      return by_factors("the matrix is small or has a narrow band");
+    if (is_dominant) return dominant();
+    if (merits_search()) extent_ = facts_.search_graph();
+    if (is_elliptic()) return elliptic();
+    if (operations() <= affordable) return by_factors(text(weakness(), ", and its factor should be small"));
+    return large_and_hard();
+  }
+
+  std::string rectangular() {
+    const bool is_tall = facts_.rows > facts_.cols;
+    // A row of k entries makes a full block of k by k in R.
+    const bool is_large = facts_.entries > 5'000'000 || std::pow(traits_.longest.value, 3) > affordable;
+    if (is_tall && is_large) add("lsqr", "method: lsqr");
+    add("qr", "method: qr");
+    if (!is_tall) return "the matrix is wide, and QR gives the x of least norm";
+    add("lsqr", "method: lsqr");
+    return is_large ? "the matrix is tall, and its QR factor may be large" : "the matrix is tall";
+  }
+
+  std::string preconditioned_by_user() {
+    add(short_recurrence(), text("method: ", short_recurrence()));
+    add("gmres", text("method: ", gmres));
+    add_factors();
+    return text("the preconditioner ", facts_.preconditioner, " was asked for, and the matrix is ",
+                symmetry());
+  }
+
+  std::string triangular() {
+    add("triangular", "method: triangular");
+    add_factors();
+    return "the matrix is triangular";
+  }
+
+  std::string by_factors(std::string reason) {
+    add_factors();
+    add_robust_iterations(0);  // for lack of memory
+    return reason;
+  }
+
+  std::string dominant() {
+    add_krylov("jacobi", 200);
+    add_rescue();
+    return text("the matrix is ", symmetry(), ", and its diagonal dominates strongly");
+  }
+
+  std::string elliptic() {
+    const Costs costs = Costs::of_elliptic(facts_, extent_);
+    // A factorisation of a singular matrix fails, where an iteration only needs a consistent b.
+    const bool may_factor = !facts_.has_constant_null_vector();
+    const double least = std::min(costs.jacobi, costs.multigrid);
+    const std::string kind =
+        text("the matrix is ", symmetry(), ", like that of ",
+             facts_.is_nearly_dominant() ? "a diffusion equation" : "a structure with coordinates",
+             ", and about ", std::lround(extent_.layers), " links across, where ");
+    if (may_factor && costs.direct <= least) return by_factors(kind + "a factorisation should be quickest");
+    const int cap = 100 + static_cast<int>(std::min(5 * extent_.layers, 5000.0));
+    if (least == costs.jacobi) add_krylov("jacobi", cap);
+    if (!facts_.is_complex) add_krylov("amg", 200);
+    add_rescue();
+    return text(kind, least == costs.jacobi ? "Jacobi" : "multigrid", " should be quickest");
+  }
+
+  std::string large_and_hard() {
+    add_robust_iterations(2000);
+    add_factors();
+    if (facts_.may_be_definite()) add_krylov("jacobi", 0);  // slow, but sure
+    return text(weakness(), ", but its factor would be large");
+  }
+
+  /// After an iteration has failed.
+  void add_rescue() {
+    if (operations() > affordable) add_robust_iterations(2000);
+    add_factors();
+    add_robust_iterations(0);
+  }
+
+  void add_factors() {
+    // What fails on a singular matrix is nearly always an inconsistent b, which no factor mends.
+    const double most = facts_.is_singular() ? affordable : last_resort;
+    if (operations() <= most) add("direct", "method: direct");
+    if (qr_over_cholesky * operations() <= most) add("qr", "method: qr");
+  }
+
+  void add_robust_iterations(int cap) {
+    if (facts_.may_be_definite()) {
+      add("ilu0-cg", "method: cg, preconditioner: {type: ilu0, auto_shift: true}", cap);
+      return;
+    }
+    if (!traits_.empty.found())  // which no shift mends
+      add("iluk-gmres", text("method: ", gmres, ", preconditioner: {type: iluk, fill: 1, auto_shift: true}"),
+          cap);
+    if (facts_.is_hermitian())
+      add("minres", "method: minres, preconditioner: none", cap);
+    else
+      add("gmres", text("method: ", gmres, ", preconditioner: none"), cap);
+  }
+
+  void add_krylov(const char *preconditioner, int cap) {
+    add(text(preconditioner, "-", short_recurrence()),
+        text("method: ", short_recurrence(), ", preconditioner: ", preconditioner), cap);
+  }
+
+  /// Unless it is there already. A cap of 0 is the user's.
+  void add(const std::string &name, const std::string &keys, int cap = 0) {
+    if (!names_.insert(name).second) return;
+    solvers_ += text(name, ": {", keys, cap > 0 ? text(", stop: {max_iterations: ", cap, "}") : "", "}\n");
+  }
+
+  const char *short_recurrence() const {
+    if (facts_.is_hermitian()) return facts_.may_be_definite() ? "cg" : "bicgstab";
+    return facts_.is_symmetric() ? "cocg" : "bicgstab";
+  }
+
+  const char *symmetry() const {
+    if (facts_.is_hermitian()) return facts_.is_complex ? "Hermitian" : "symmetric";
+    return facts_.is_symmetric() ? "complex symmetric" : "unsymmetric";
+  }
+
+  /// Why an iteration may fail.
+  const char *weakness() const {
+    if (!facts_.has_diagonal()) return "the matrix has zeros on its diagonal";
+    return facts_.has_one_sign() ? "the matrix has a weak diagonal"
+                                 : "the matrix has a diagonal of both signs";
+  }
+
+  bool is_narrow() const {
+    return !facts_.has_constant_null_vector() && facts_.rows * facts_.band() * facts_.band() <= trifling;
+  }
+
+  /// A search costs some iterations on the CPU, but on a GPU more than a whole solve by multigrid. A mesh
+  /// needs none if its band shows that the numbering follows it, or if it is so large that multigrid wins
+  /// anyway.
+  bool merits_search() const {
+    if (!is_elliptic()) return true;
+    return !facts_.on_gpu && facts_.entries < 5'000'000 && facts_.band() > 2 * std::pow(facts_.rows, 2.0 / 3);
+  }
+
+  bool is_elliptic() const {
+    return facts_.has_diagonal() && facts_.has_one_sign() &&
+           (facts_.is_nearly_dominant() || (facts_.has_coordinates && facts_.is_hermitian()));
+  }
+
+  double operations() const {
+    return extent_.factor_operations(facts_.rows) * (facts_.is_hermitian() ? 1 : 2);
+  }
+
+  static constexpr const char *gmres = "{type: gmres, restart: 50}";
+
+  const Facts &facts_;
+  const kit::Traits &traits_;
+  Extent extent_;
+  std::set<std::string> names_;
+  std::string solvers_;
+};
+
+}  // namespace
+
+Plan plan_for(const Facts &facts) { return Planner(facts).plan(); }
+
+}  // namespace tenon::automatic

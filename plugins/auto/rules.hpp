@@ -1,0 +1,18 @@
+// The rules of `method: auto`: from facts about a matrix to the solvers to try. docs/auto.md has them in
+// words.
+#pragma once
+
+#include <string>
+
+#include "auto/facts.hpp"
+
+namespace tenon::automatic {
+
+/// As in tenon_advice.
+struct Plan {
+  std::string solvers, reason;
+};
+
+Plan plan_for(const Facts &facts);
+
+}  // namespace tenon::automatic

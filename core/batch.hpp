@@ -91,6 +91,7 @@ class Batch {
   std::vector<double> host_scales_;
 
   std::vector<Member> members_;  // of the present part
+  Index longest_row_ = 0;        // found on first use
   Tally tally_;
   int status_ = TENON_OK;
   std::string message_;

@@ -56,6 +56,7 @@ void Batch::solve_together(const CallerValues &values, const Part &part) {
   if (method == nullptr) return;
   const tenon_matrix a = gather(values, part.count);
   Arithmetic &arithmetic = device().arithmetic(part.x.scalar());
+  if (longest_row_ == 0) longest_row_ = arithmetic.longest_row(a);
   if (part.guess.data) {
     copy(part.x, part.guess, a.rows, part.count);
   } else {
@@ -86,8 +87,8 @@ void Batch::judge(Member &member, const Survey &survey, const StoppingRule &rule
     member.first_residual = survey.residual;
   }
   member.relative_residual = survey.b.two > 0 ? survey.residual.two / survey.b.two : survey.residual.two;
-  const bool passes =
-      norm + rounding_doubt(rule.norm, pattern().rows, survey.magnitude) <= member.goal.residual;
+  const bool passes = norm + rounding_doubt(rule.norm, pattern().rows, longest_row_, survey.magnitude) <=
+                      member.goal.residual;
   const bool is_sound = std::isfinite(norm) && std::isfinite(survey.magnitude) &&
                         !rounding_rivals(survey.b.two, survey.magnitude, type);
   const bool stands_at_cap = member.status == TENON_NOT_CONVERGED && round == 1 &&

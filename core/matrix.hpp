@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "core/device/device.hpp"
 
@@ -24,6 +25,10 @@ class Matrix {
   Array values() const { return typed(values_.data()); }
   /// Which of the caller's sets of values it has; 0 for none.
   Count version() const { return version_; }
+  /// Its entries; found on first use.
+  Index longest_row() {
+    return longest_row_ ? *longest_row_ : longest_row_.emplace(arithmetic_.longest_row(view_));
+  }
 
   Buffer<std::byte> vector(Count scalars) const {
     return {device_.host(), static_cast<Count>(bytes_of(scalar_, scalars))};
@@ -49,6 +54,7 @@ class Matrix {
   Buffer<std::byte> values_;
   tenon_matrix view_;
   Count version_ = 0;
+  std::optional<Index> longest_row_;
 
   std::shared_ptr<const MappedPattern> transposition_;
   std::array<std::unique_ptr<Matrix>, 2> transposes_;  // plain and conjugated

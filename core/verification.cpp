@@ -6,8 +6,8 @@
 namespace tenon::core {
 namespace {
 
-/// What rounding can leave of ‖|b| + |A||x|‖. Double precision allows for long rows and the method's own last
-/// step; single-precision residuals are summed in double, so there only the rounding of x counts.
+/// What rounding can leave of ‖|b| + |A||x|‖. Double precision allows for a row's sum and the method's own
+/// last step; single-precision residuals are summed in double, so there only the rounding of x counts.
 constexpr double rounding_share(int type) { return (is_single(type) ? 2 : 16) * epsilon_of(type); }
 
 /// Single precision has no room for a wide margin: ordinary systems come within a hundredth of this.
@@ -15,8 +15,11 @@ constexpr double blow_up_share(int type) { return is_single(type) ? 0.1 : 1e-3; 
 
 }  // namespace
 
-double rounding_doubt(tenon_norm norm, Index rows, double magnitude) {
-  return rounding_share(TENON_SCALAR_DOUBLE) * magnitude * (norm == TENON_NORM_1 ? std::sqrt(rows) : 1);
+double rounding_doubt(tenon_norm norm, Index rows, Index longest_row, double magnitude) {
+  // Each addition may be off by ε/2, and in a row of like terms the errors do not cancel.
+  const double share = std::max(rounding_share(TENON_SCALAR_DOUBLE),
+                                (2 + 0.5 * longest_row) * epsilon_of(TENON_SCALAR_DOUBLE));
+  return share * magnitude * (norm == TENON_NORM_1 ? std::sqrt(rows) : 1);
 }
 
 bool rounding_rivals(double b, double magnitude, int type) {
@@ -81,9 +84,12 @@ void Verifier::judge(Assessment &found, const void *x) {
   if (!found.finite) return;
   test(found, x ? r_ : b_.data);
   // A huge x can cancel b by rounding alone. Where rounding could have decided, look again more closely.
-  const double doubt = rounding_doubt(rule_.norm, matrix_.view().rows, found.magnitude);
-  if (x && ((found.passes && found.residual.in(rule_.norm) + doubt > goal_.residual) ||
-            rounding_rivals_b(found))) {
+  const double doubt =
+      rounding_doubt(rule_.norm, matrix_.view().rows, matrix_.longest_row(), found.magnitude);
+  const double norm = found.residual.in(rule_.norm);
+  const bool is_in_doubt = found.passes ? norm + doubt > goal_.residual
+                                        : norm - doubt < goal_.residual && !norm_at_rounding_level(found);
+  if (x && (is_in_doubt || rounding_rivals_b(found))) {
     found.residual = arithmetic_.accurate_residual(matrix_.view(), b_.data, x, r_);
     test(found, r_);
   }

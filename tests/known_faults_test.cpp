@@ -11,6 +11,23 @@ const Vector t{6, 12, 14}, one_two_three{1, 2, 3};
 const Options ilu_cg{{"preset", "ilu-cg"}};
 const std::vector<std::string> presets{"jacobi-cg", "ilu-cg", "ic-cg", "qr", "direct"};
 
+TEST_P(KnownFaults, TheRoundingOfALongRowDoesNotPassForSuccess) {
+  constexpr int n = 50'000;
+  cli::Entries arrow{n, n};
+  for (int j = 0; j < n; ++j) arrow.list.push_back({0, j, j == 0 ? n : 1});
+  for (int i = 1; i < n; ++i) arrow.list.insert(arrow.list.end(), {{i, 0, 1}, {i, i, 2}});
+  const Csr a = arrow.to_csr();
+  const Vector b(n, 1);
+  const System system = system_for(a, {{"preset", "jacobi-cg"}, {"stop.rtol", "3e-12"}});
+  EXPECT_LE(a.relative_residual(b, system.solved(b)), 3e-12);
+
+  Vector x(n);
+  ASSERT_EQ(tenon_solve_batch(system, 1, a.values.data(), std::ssize(a.values), b.data(), n, x.data(), n,
+                              nullptr, nullptr, nullptr),
+            TENON_OK);
+  EXPECT_LE(a.relative_residual(b, x), 3e-12);
+}
+
 TEST_P(KnownFaults, TheCapIsReportedWithOrWithoutALog) {
   const System system = system_for(tridiagonal(), {{"method", "cg"}, {"stop.max_iterations", "1"}});
   for (const int level : {0, int{TENON_LOG_DEBUG}}) {

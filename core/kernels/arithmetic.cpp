@@ -162,6 +162,13 @@ class KitArithmetic final : public Arithmetic {
     return find_traits(backend_, kit::Csr<Scalar>::of(a));
   }
 
+  Index longest_row(const tenon_matrix &a) override {
+    using Longest = kit::Largest<Index>;
+    const auto of_row = [start = a.row_start]
+        TENON_KERNEL(Index row) { return Longest{start[row + 1] - start[row]}; };
+    return backend_.total<Longest>(a.rows, of_row).value;
+  }
+
   void combine(void *given_out, const void *given_base, Number scale, const Array &step,
                Count count) override {
     backend_.for_each(count, [=, out = typed(given_out), base = typed(given_base)] TENON_KERNEL(Index i) {

@@ -72,6 +72,7 @@ class Arithmetic {
   /// ‖Dr‖₂ / ‖Db‖₂, where D gives each row of A a largest entry of 1.
   virtual double scaled_ratio(const tenon_matrix &a, const void *r, const void *b) = 0;
   virtual kit::Traits traits(const tenon_matrix &a) = 0;
+  virtual Index longest_row(const tenon_matrix &a) = 0;
 
   /// out = base + scale · step, rounded once. `step` has any type; a null vector is zero. `out` may be
   /// either.

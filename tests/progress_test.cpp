@@ -21,7 +21,7 @@ std::string on_terminal(const std::string &prefix, const std::string &arguments)
     throw std::runtime_error("no terminal");
   const std::string command =
       prefix + " '" TENON_COMMAND "' " + arguments + " >/dev/null 2>" + ptsname(terminal);
-  EXPECT_EQ(std::system(command.c_str()), 0);
+  EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor): as a user's shell does
   std::string shown;
   std::array<char, 4096> bytes{};
   for (ssize_t count = 0; (count = read(terminal, bytes.data(), bytes.size())) > 0;)

@@ -102,9 +102,10 @@ void CallerStream::extend(Queue queue) {
 const CallerStream::Mark &CallerStream::mark_end() {
   if (lost_on_) wait_for_gpu();
   if (unmarked_) {
+    const Queue queue = *unmarked_;
     refuse_capture();
-    end_ = mark(unmarked_->gpu, unmarked_->stream);
-    if (!is_per_thread(unmarked_->stream)) followed_ = end_;
+    end_ = mark(queue.gpu, queue.stream);
+    if (!is_per_thread(queue.stream)) followed_ = end_;
     unmarked_.reset();
   }
   return end_;

@@ -276,6 +276,7 @@ Finished run_tenon(const std::string &arguments, const std::string &prefix) {
   const TemporaryFile out("", "out"), err("", "err");
   const std::string command =
       prefix + " '" TENON_COMMAND "' " + arguments + " >" + out.path() + " 2>" + err.path();
+  // NOLINTNEXTLINE(bugprone-command-processor): as a user's shell does
   const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(out.path()), contents_of(err.path())};
 }

@@ -19,11 +19,13 @@ find_path(SPQR_INCLUDE_DIR SuiteSparseQR.hpp PATH_SUFFIXES suitesparse)
 find_library(SPQR_LIBRARY spqr)
 find_library(CHOLMOD_LIBRARY cholmod)
 find_library(UMFPACK_LIBRARY umfpack)
-if(SPQR_INCLUDE_DIR AND SPQR_LIBRARY AND CHOLMOD_LIBRARY AND UMFPACK_LIBRARY)
+find_library(LAPACK_LIBRARY NAMES lapack flexiblas openblas)
+if(SPQR_INCLUDE_DIR AND SPQR_LIBRARY AND CHOLMOD_LIBRARY AND UMFPACK_LIBRARY AND LAPACK_LIBRARY)
   tenon_add_plugin(suitesparse DEVICES cpu
-                   SOURCES cholesky.cpp direct.cpp host_memory.cpp lu.cpp one_thread.cpp qr.cpp ../factoring/host_pattern.cpp
-                   LIBRARIES ${SPQR_LIBRARY} ${UMFPACK_LIBRARY} ${CHOLMOD_LIBRARY} ${CMAKE_DL_LIBS})
+                   SOURCES cholesky.cpp dense_lu.cpp direct.cpp host_memory.cpp lu.cpp one_thread.cpp qr.cpp
+                           ../factoring/host_pattern.cpp
+                   LIBRARIES ${SPQR_LIBRARY} ${UMFPACK_LIBRARY} ${CHOLMOD_LIBRARY} ${LAPACK_LIBRARY} ${CMAKE_DL_LIBS})
   target_include_directories(tenon_suitesparse_cpu SYSTEM PRIVATE ${SPQR_INCLUDE_DIR})
 else()
-  message(WARNING "SuiteSparse was not found, so the methods direct and qr will not run on the CPU")
+  message(WARNING "SuiteSparse or LAPACK was not found, so the methods direct and qr will not run on the CPU")
 endif()

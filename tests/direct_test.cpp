@@ -73,8 +73,8 @@ TEST_P(Direct, SolvesWithoutADiagonalAndAtAnyScaling) {
 TEST_P(Direct, ManyRightHandSidesShareOneFactor) {
   constexpr int count = 7;
   const Csr definite = make_problem("poisson3d:9");
-  const int n = definite.rows;
-  for (const Csr &a : {definite, with_mixed_signs(definite), skewed(definite)}) {
+  for (const Csr &a : {definite, with_mixed_signs(definite), skewed(definite), make_problem("dense63:90")}) {
+    const int n = a.rows;
     const System system = system_for(a, {{"method", "direct"}});
     const Vector b = random_vector(count * n, 2);
     Vector x(b.size());
@@ -112,7 +112,7 @@ TEST(Factorisations, EachSolvesInEveryTypeUnderEachOrdering) {
     const Numbers values = hermitian_values(pattern, Calls<T>::is_complex);
     const Numbers b = random_numbers(pattern.rows, random, Calls<T>::is_complex);
     const DenseMatrix a(pattern, values);
-    for (const char *factorisation : {"cholesky", "ldlt", "lu"}) {
+    for (const char *factorisation : {"cholesky", "ldlt", "dense", "lu"}) {
       for (const char *ordering : {"metis", "amd", "natural"}) {
         SCOPED_TRACE(std::string(factorisation) + ", " + ordering);
         const System system =
@@ -122,7 +122,8 @@ TEST(Factorisations, EachSolvesInEveryTypeUnderEachOrdering) {
         ASSERT_EQ(Calls<T>::solve(system, narrowed<T>(b).data(), x.data()), TENON_OK) << tenon_last_error();
         EXPECT_LE(two_norm(a.residual(b, widened(x))), Calls<T>::rounding * two_norm(b));
         EXPECT_EQ(system.text("method.factorisation"), factorisation);
-        EXPECT_EQ(system.text("method.ordering"), ordering);
+        EXPECT_EQ(system.text("method.ordering"),
+                  std::string(factorisation) == "dense" ? "natural" : ordering);
       }
     }
   });
@@ -170,6 +171,40 @@ TEST(Factorisations, ASupernodalCholeskyThatFailsLeavesTheSystemUsable) {
   EXPECT_TRUE(solves_by("cholesky", named, definite));
 }
 
+TEST(Factorisations, ANearlyFullMatrixIsFactoredDensely) {
+  const Csr a = make_problem("dense63:80");
+  const System system = on_cpu(a);
+  EXPECT_TRUE(solves_by("dense", system, a));
+  EXPECT_TRUE(solves_by("dense", system, skewed(a)));
+  EXPECT_EQ(system.integer("method.symbolic_analyses"), 0);
+
+  const Csr singular = changed(a, [](int, int j, double value) { return j == 41 ? 0 : value; });
+  Vector x(a.cols);
+  ASSERT_EQ(tenon_set_values(system, singular.values.data()), TENON_OK);
+  EXPECT_TRUE(fails(system.solve(Vector(a.rows, 1), x), TENON_SINGULAR, {"column 41"}));
+  EXPECT_TRUE(solves_by("dense", system, a));
+}
+
+TEST(Factorisations, ADenseFactorThatGrowsIsLeft) {
+  // Wilkinson's matrix: under partial pivoting its last column doubles at every step.
+  constexpr int n = 80;
+  cli::Entries entries{n, n};
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < i; ++j) entries.list.push_back({i, j, -1});
+    entries.list.push_back({i, i, 1});
+    if (i < n - 1) entries.list.push_back({i, n - 1, 1});
+  }
+  const Csr a = entries.to_csr();
+  const System system = on_cpu(a);
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_TRUE(solves_by("lu", system, a));
+    EXPECT_EQ(system.integer("method.rejected_factors"), 1);
+  }
+  Vector x(n);
+  EXPECT_TRUE(fails(on_cpu(a, {{"method.factorisation", "dense"}}).solve(Vector(n, 1), x), TENON_ZERO_PIVOT,
+                    {"grow", "lu"}));
+}
+
 TEST(Factorisations, AComplexSymmetricMatrixIsNotTakenForHermitian) {
   const System system = on_cpu(tridiagonal());
   const Number i(0, 1);
@@ -203,7 +238,7 @@ TEST(Factorisations, APivotThatIsOnlyRoundingPassesForAConsistentBAlone) {
       changed(make_problem("poisson2d:12"), [&](int i, int j, double) { return i == j ? 0 : -spring(i, j); });
   const Vector sums = a.times(Vector(a.cols, -1));
   a = changed(a, [&](int i, int j, double value) { return i == j ? sums[i] : value; });
-  for (const char *factorisation : {"auto", "lu"}) {
+  for (const char *factorisation : {"auto", "dense", "lu"}) {
     const System system = on_cpu(a, {{"method.factorisation", factorisation}});
     Vector x(a.cols);
     EXPECT_TRUE(fails(system.solve(Vector(a.rows, 1), x), TENON_SINGULAR, {"column"})) << factorisation;
@@ -216,7 +251,7 @@ TEST(Factorisations, APivotThatIsOnlyRoundingPassesForAConsistentBAlone) {
 TEST(Factorisations, AFactorOfTerabytesIsRefusedWithItsSize) {
   const Csr a = with_full_first_row_and_column(1000000);
   const Vector b(a.rows, 1);
-  for (const char *factorisation : {"auto", "ldlt", "lu"}) {
+  for (const char *factorisation : {"auto", "ldlt", "dense", "lu"}) {
     SCOPED_TRACE(factorisation);
     const System system =
         on_cpu(a, {{"method.factorisation", factorisation}, {"method.ordering", "natural"}});
@@ -228,10 +263,11 @@ TEST(Factorisations, AFactorOfTerabytesIsRefusedWithItsSize) {
 }
 
 TEST(Factorisations, TheNumberOfThreadsChangesNoBitAndIsKept) {
-  const Csr a = make_problem("poisson3d:20");
-  const Vector b = random_vector(a.rows, 5);
   const int threads = omp_get_max_threads(), levels = omp_get_max_active_levels();
-  for (const char *factorisation : {"cholesky", "lu"}) {
+  for (const auto &[factorisation, problem] :
+       {std::pair{"cholesky", "poisson3d:20"}, {"lu", "poisson3d:20"}, {"dense", "dense63:600"}}) {
+    const Csr a = make_problem(problem);
+    const Vector b = random_vector(a.rows, 5);
     const Options options{{"method.factorisation", factorisation}};
     const Vector first = on_cpu(a, options).solved(b);
     for (const int count : {1, 3}) {

@@ -20,7 +20,7 @@ constexpr const char *name_of(Ordering ordering) {
 }
 
 inline constexpr std::array direct_options{
-    kit::choice_option("factorisation", "auto", "auto|cholesky|ldlt|lu",
+    kit::choice_option("factorisation", "auto", "auto|cholesky|ldlt|dense|lu",
                        "On the CPU; auto takes the first of the others that suits the values."),
     kit::choice_option("ordering", "auto", "auto|metis|amd|natural",
                        "Nested dissection, minimum degree or as given; auto goes by the fill."),

@@ -1,9 +1,10 @@
-// The method `direct`: the choice among Cholesky, LDLᴴ and LU, and what each failure means.
+// The method `direct`: the choice among Cholesky, LDLᴴ, and dense and sparse LU, and what each failure means.
 #include <optional>
 
 #include "factoring/equilibration.hpp"
 #include "suitesparse/character.hpp"
 #include "suitesparse/cholesky.hpp"
+#include "suitesparse/dense_lu.hpp"
 #include "suitesparse/lu.hpp"
 
 namespace tenon::suitesparse {
@@ -12,8 +13,8 @@ namespace {
 using kit::Error;
 using kit::FirstIndex;
 
-enum class Kind { cholesky, ldlt, lu };  // in the order in which they are tried
-constexpr std::array kind_names{"cholesky", "ldlt", "lu"};
+enum class Kind { cholesky, ldlt, dense, lu };  // in the order in which they are tried
+constexpr std::array kind_names{"cholesky", "ldlt", "dense", "lu"};
 
 /// LDLᴴ does not use the BLAS, so LU overtakes it at about this many operations for each entry of L.
 constexpr double most_flops_per_entry = 200;
@@ -29,12 +30,13 @@ std::optional<Kind> named_kind(const kit::Host &host) {
   return std::nullopt;
 }
 
+/// Its factors would fill whatever the order. The smallest matrices are all so, and gain nothing by it.
+bool is_nearly_full(Index rows, Index entries) { return rows > 16 && entries >= Count{rows} * rows / 4; }
+
 /// A matrix that is nearly full has no separators, and looking for them takes longer than factoring it.
 Ordering ordering_for(const kit::Host &host, const tenon_matrix &matrix) {
   const Ordering named = factoring::ordering_of(host);
-  return named == Ordering::automatic && matrix.entries >= Count{matrix.rows} * matrix.rows / 4
-             ? Ordering::amd
-             : named;
+  return named == Ordering::automatic && is_nearly_full(matrix.rows, matrix.entries) ? Ordering::amd : named;
 }
 
 template <class Scalar>
@@ -49,13 +51,12 @@ class Direct {
         named_(named_kind(host)),
         ordering_(ordering_for(host, matrix)),
         scaled_(backend_, a_),
-        by_column_(host, scaled_.csr()),
         b_(host, a_.rows),
         x_(host, a_.rows) {}
 
   void setup() {
     const Character before = character_;
-    if (named_ != Kind::lu) character_ = character_of(backend_, a_);
+    if (!named_ || *named_ <= Kind::ldlt) character_ = character_of(backend_, a_);
     // What failed last time would fail again, unless the values are of another kind or nothing worked.
     const Kind last = std::exchange(worked_, Kind::cholesky);
     if (named_) {
@@ -102,7 +103,7 @@ class Direct {
   }
 
   void choose_and_factor(Kind first) {
-    if (first != Kind::lu && !character_.unsymmetric.found() && !character_.zero.found()) {
+    if (first <= Kind::ldlt && !character_.unsymmetric.found() && !character_.zero.found()) {
       scaled_.update_symmetrically();
       if (first == Kind::cholesky && character_.may_be_definite()) {
         if (!factor_by_cholesky().found()) return succeed(Kind::cholesky);
@@ -117,11 +118,16 @@ class Direct {
         ++rejected_;
       }
     }
+    if (first <= Kind::dense && is_nearly_full(a_.rows, a_.entries)) {
+      if (factor_densely() <= harmless_growth) return succeed(Kind::dense);
+      ++rejected_;
+    }
     factor_by_lu();
   }
 
   void factor_as_named(Kind kind) {
     if (kind == Kind::lu) return factor_by_lu();
+    if (kind == Kind::dense) return insist_on_dense();
     if (character_.unsymmetric.found()) {
       throw Error(TENON_UNSUPPORTED, "the matrix is not ",
                   kit::is_complex<Scalar> ? "Hermitian" : "symmetric", ": row ",
@@ -154,17 +160,37 @@ class Direct {
                   " times", advice);
   }
 
+  /// Returns the element growth.
+  double factor_densely() {
+    scaled_.update(factoring::Scaling::rows_and_columns);
+    DenseLu<Wide> &dense = dense_ ? *dense_ : dense_.emplace(backend_, scaled_.csr());
+    activate(dense);
+    if (const FirstIndex zero = dense.factor(); zero.found()) throw singular("", zero);
+    return dense.growth();
+  }
+
+  void insist_on_dense() {
+    if (const double growth = factor_densely(); growth > tolerable_growth)
+      throw Error(TENON_ZERO_PIVOT, "partial pivoting lets the factor grow ", growth,
+                  " times; use factorisation: lu, or method: qr");
+    succeed(Kind::dense);
+  }
+
   void factor_by_lu() {
     scaled_.update(factoring::Scaling::rows_and_columns);
     if (!lu_ && active_) active_->release();  // the analysis asks how much memory is left
-    Lu<Wide> &lu = lu_ ? *lu_ : lu_.emplace(backend_, by_column_, ordering_);
+    Lu<Wide> &lu = lu_ ? *lu_ : lu_.emplace(backend_, by_column(), ordering_);
     activate(lu);
     if (const FirstIndex zero = lu.factor(); zero.found()) throw singular("", zero);
     succeed(Kind::lu);
   }
 
   Cholesky<Wide> &analysed(std::optional<Cholesky<Wide>> &kept, Form form, Ordering ordering) {
-    return kept ? *kept : kept.emplace(backend_, by_column_, form, ordering);
+    return kept ? *kept : kept.emplace(backend_, by_column(), form, ordering);
+  }
+
+  ByColumn<Wide> &by_column() {
+    return by_column_ ? *by_column_ : by_column_.emplace(backend_, scaled_.csr());
   }
 
   /// Only one factorisation holds numbers at a time.
@@ -180,9 +206,10 @@ class Direct {
   std::optional<Kind> named_;
   Ordering ordering_;
   factoring::Equilibration<Scalar> scaled_;
-  ByColumn<Wide> by_column_;
+  std::optional<ByColumn<Wide>> by_column_;
   kit::Buffer<Wide> b_, x_;
   std::optional<Cholesky<Wide>> cholesky_, ldlt_;
+  std::optional<DenseLu<Wide>> dense_;
   std::optional<Lu<Wide>> lu_;
   Factors<Wide> *active_ = nullptr;
   Character character_;
@@ -194,7 +221,7 @@ const kit::Registration<Direct> registration({
     .name = "direct",
     .role = TENON_ROLE_SOLVER,
     .flags = TENON_DIRECT | TENON_REPEATABLE,
-    .help = "Sparse Cholesky, LDL' or LU by CHOLMOD and UMFPACK, for square systems.",
+    .help = "Cholesky, LDL' or LU by CHOLMOD, UMFPACK and LAPACK, for square systems.",
     .options = factoring::direct_options,
 });
 

@@ -1,8 +1,6 @@
 // The Traits of a matrix, in two passes over it on its device.
 #pragma once
 
-#include <cstdint>
-
 #include "kit/row_sums.hpp"
 #include "kit/traits.hpp"
 
@@ -21,6 +19,12 @@ struct RowContents {
     return {sum + other.sum, sizes + other.sizes, count + other.count, first_column + other.first_column,
             last_column + other.last_column};
   }
+};
+
+/// What the pass over the rows leaves for the pass over the entries.
+struct RowSummary {
+  double diagonal;  // its size
+  bool is_free;
 };
 
 /// What an assembly in that type may have lost.
@@ -55,7 +59,7 @@ TENON_KERNEL RowTraits traits_of_row(Index row, Scalar diagonal, const RowConten
 }
 
 template <class Scalar>
-RowTraits find_row_traits(Backend &backend, const Csr<Scalar> &a, std::uint8_t *is_free) {
+RowTraits find_row_traits(Backend &backend, const Csr<Scalar> &a, RowSummary *summaries) {
   using Contents = RowContents<WideOf<Scalar>>;
   return backend.total<RowTraits>(whole_teams(a.rows), [=] TENON_KERNEL(Index row) -> RowTraits {
     const bool exists = row < a.rows;
@@ -65,33 +69,33 @@ RowTraits find_row_traits(Backend &backend, const Csr<Scalar> &a, std::uint8_t *
           return {widen(a.values[k]), magnitude(a.values[k]), 1, {a.columns[k]}, {a.columns[k]}};
         });
     if (!exists) return {};
-    const RowTraits traits = traits_of_row(row, a.diagonal(row), all);
-    is_free[row] = traits.free > 0 || all.count == 0 ? 1 : 0;
+    const Scalar diagonal = a.diagonal(row);
+    const RowTraits traits = traits_of_row(row, diagonal, all);
+    summaries[row] = {magnitude(diagonal), traits.free > 0 || all.count == 0};
     return traits;
   });
 }
 
 template <class Scalar>
-TENON_KERNEL MirrorTraits traits_of_entry(const Csr<Scalar> &a, Index row, Index column, Scalar value) {
-  const Scalar mirror = a.at(column, row);
+TENON_KERNEL MirrorTraits traits_of_entry(Index row, Scalar value, Scalar mirror, double least_diagonal) {
   if (!is_complex<Scalar> && value == mirror) return {};
   // An entry that should have cancelled is as inexact as its terms, which the diagonals show.
-  const double least_diagonal = std::fmin(magnitude(a.diagonal(row)), magnitude(a.diagonal(column)));
   const double allowed = assembly_error<Scalar> * larger(magnitude(value), least_diagonal);
   return {FirstIndex::where(magnitude(widen(value) - widen(mirror)) > allowed, row),
           FirstIndex::where(magnitude(widen(value) - widen(conjugate(mirror))) > allowed, row)};
 }
 
 template <class Scalar>
-MirrorTraits find_mirror_traits(Backend &backend, const Csr<Scalar> &a, const std::uint8_t *is_free) {
+MirrorTraits find_mirror_traits(Backend &backend, const Csr<Scalar> &a, const RowSummary *summaries) {
   const Buffer<MirrorTraits> of_rows(backend, a.rows);
   MirrorTraits *const of_row = of_rows.data();
   sum_rows<MirrorTraits>(
       backend, a, EveryRow{},
       [=] TENON_KERNEL(Index row, Index k) -> MirrorTraits {
         const Index column = a.columns[k];
-        if (is_free[row] == 0 || is_free[column] == 0) return {};
-        return traits_of_entry(a, row, column, a.values[k]);
+        const RowSummary one = summaries[row], other = summaries[column];
+        if (!one.is_free || !other.is_free) return {};
+        return traits_of_entry(row, a.values[k], a.at(column, row), std::fmin(one.diagonal, other.diagonal));
       },
       [=] TENON_KERNEL(Index row, MirrorTraits sum) { of_row[row] = sum; });
   return backend.total<MirrorTraits>(a.rows, [=] TENON_KERNEL(Index row) { return of_row[row]; });
@@ -99,9 +103,9 @@ MirrorTraits find_mirror_traits(Backend &backend, const Csr<Scalar> &a, const st
 
 template <class Scalar>
 Traits find_traits(Backend &backend, const Csr<Scalar> &a) {
-  const Buffer<std::uint8_t> is_free(backend, a.rows);
-  const RowTraits rows = find_row_traits(backend, a, is_free.data());
-  return {rows, a.rows == a.cols ? find_mirror_traits(backend, a, is_free.data()) : MirrorTraits{}};
+  const Buffer<RowSummary> summaries(backend, a.rows);
+  const RowTraits rows = find_row_traits(backend, a, summaries.data());
+  return {rows, a.rows == a.cols ? find_mirror_traits(backend, a, summaries.data()) : MirrorTraits{}};
 }
 
 }  // namespace tenon::kit

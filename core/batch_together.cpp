@@ -9,19 +9,26 @@ namespace {
 
 constexpr int most_rounds = 4;
 
+/// By the normal equations. A survey scales nothing, so it is trusted only far from underflow.
+bool fits(const Survey &survey, const Goal &goal) {
+  constexpr double tiny = 1e-20;
+  return std::min(survey.b.two, survey.normal_of_b) > tiny && std::isfinite(survey.normal_of_b) &&
+         survey.normal_of_residual <= goal.normal * survey.normal_of_b;
+}
+
 }  // namespace
 
 /// Null where the members need what only a solve in turn does.
 Instance *Batch::method_for(tenon_scalar scalar) {
   constexpr Index most_rows = 1 << 16;  // from here on, one system fills a device well enough
   const Pattern &a = pattern();
-  if (spec().direct || spec().advises || spec().stop.scaled_rows > 0 || a.rows != a.cols ||
-      a.entries() == 0 || a.rows > most_rows || twin_.null_space_ || spec().constant_null_space ||
+  if (spec().advises || spec().stop.scaled_rows > 0 || a.rows < a.cols || a.entries() == 0 ||
+      a.rows > most_rows || twin_.null_space_ || spec().constant_null_space ||
       (spec().dump.always && !spec().dump.folder.empty()))
     return nullptr;
   try {
     Stage &stage = twin_.stage({0, scalar});
-    return &stage.device() == &device() ? &stage.method() : nullptr;
+    return &stage.device() == &device() && stage.method().solves_batches() ? &stage.method() : nullptr;
   } catch (const Error &) {
     return nullptr;  // each member then meets the same failure, and its fallbacks
   }
@@ -58,16 +65,20 @@ void Batch::solve_together(const CallerValues &values, const Part &part) {
   Arithmetic &arithmetic = device().arithmetic(part.x.scalar());
   if (longest_row_ == 0) longest_row_ = arithmetic.longest_row(a);
   if (part.guess.data) {
-    copy(part.x, part.guess, a.rows, part.count);
+    copy(part.x, part.guess, a.cols, part.count);
   } else {
-    arithmetic.combine(part.x.data, nullptr, 0, {}, part.count * a.rows);
+    arithmetic.combine(part.x.data, nullptr, 0, {}, part.count * a.cols);
   }
 
-  const StoppingRule rule = spec().stop.resolved(is_single(part.x.type), false);
+  const StoppingRule rule = spec().stop.resolved(is_single(part.x.type), spec().direct);
   void *const r = packed(r_, part.x.type, a.rows, part.count).data;
   host_surveys_.resize(part.count);
   for (int round = 0;; ++round) {
     arithmetic.survey(a, part.b, part.x.data, r, room(surveys_, part.count), part.count);
+    if (a.rows > a.cols) {
+      const MappedPattern &transposed = twin_.matrix_->on(device(), part.x.scalar()).transposition();
+      arithmetic.survey_fit(a, transposed, part.b, r, surveys_.data(), part.count);
+    }
     device().host().copy(host_surveys_.data(), surveys_.data(), part.count);
     for (Count j = 0; j < part.count; ++j) {
       if (members_[j].state == Member::working)
@@ -88,7 +99,8 @@ void Batch::judge(Member &member, const Survey &survey, const StoppingRule &rule
   }
   member.relative_residual = survey.b.two > 0 ? survey.residual.two / survey.b.two : survey.residual.two;
   const bool passes = norm + rounding_doubt(rule.norm, pattern().rows, longest_row_, survey.magnitude) <=
-                      member.goal.residual;
+                          member.goal.residual ||
+                      fits(survey, member.goal);
   const bool is_sound = std::isfinite(norm) && std::isfinite(survey.magnitude) &&
                         !rounding_rivals(survey.b.two, survey.magnitude, type);
   const bool stands_at_cap = member.status == TENON_NOT_CONVERGED && round == 1 &&
@@ -111,7 +123,7 @@ bool Batch::correct(Instance &method, const tenon_matrix &a, const Part &part, c
   const Count count = part.count;
   const Host &host = device().host();
   Arithmetic &arithmetic = device().arithmetic(part.x.scalar());
-  const Array r = packed(r_, part.x.type, a.rows, count), step = packed(step_, part.x.type, a.rows, count);
+  const Array r = packed(r_, part.x.type, a.rows, count), step = packed(step_, part.x.type, a.cols, count);
   host_tasks_.resize(count);
   host_scales_.resize(count);
   host_statuses_.resize(count);
@@ -128,7 +140,7 @@ bool Batch::correct(Instance &method, const tenon_matrix &a, const Part &part, c
   host.copy(room(tasks_, count), host_tasks_.data(), count);
   host.copy(room(scales_, count), host_scales_.data(), count);
   arithmetic.combine_many(r, {}, scales_.data(), r, a.rows, count);
-  arithmetic.combine(step.data, nullptr, 0, {}, count * a.rows);
+  arithmetic.combine(step.data, nullptr, 0, {}, count * a.cols);
   if (!method.solve_batch(
           {sizeof(tenon_batch), static_cast<Index>(count), a.values, tasks_.data(), room(statuses_, count)}))
     return false;
@@ -144,7 +156,7 @@ bool Batch::correct(Instance &method, const tenon_matrix &a, const Part &part, c
     member.change = host_tasks_[j].change < 0 ? Goal::unbounded : host_tasks_[j].change * host_scales_[j];
   }
   host.copy(scales_.data(), host_scales_.data(), count);
-  arithmetic.combine_many(part.x, part.x, scales_.data(), step, a.rows, count);
+  arithmetic.combine_many(part.x, part.x, scales_.data(), step, a.cols, count);
   return true;
 }
 

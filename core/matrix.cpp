@@ -41,15 +41,20 @@ void Matrix::follow(const Matrix &original) {
   given_in_ = original.given_in_;
 }
 
+const MappedPattern &Matrix::transposition() {
+  if (!transposition_)
+    transposition_ = std::make_shared<MappedPattern>(device_.intake().transpose(*pattern_));
+  return *transposition_;
+}
+
 const Matrix &Matrix::operated(tenon_operation operation) {
   if (operation == TENON_NO_TRANSPOSE) return *this;
   const bool conjugated = operation == TENON_CONJUGATE_TRANSPOSE && is_complex(scalar_);
   std::unique_ptr<Matrix> &transpose = transposes_[conjugated ? 1 : 0];
-  if (!transposition_)
-    transposition_ = std::make_shared<MappedPattern>(device_.intake().transpose(*pattern_));
   if (!transpose) {
-    transpose = std::make_unique<Matrix>(
-        device_, std::shared_ptr<const Pattern>(transposition_, &transposition_->pattern), scalar_);
+    const Pattern &pattern = transposition().pattern;
+    transpose =
+        std::make_unique<Matrix>(device_, std::shared_ptr<const Pattern>(transposition_, &pattern), scalar_);
   }
   if (transpose->version_ != version_) {
     transpose->gather(transposition_->map,

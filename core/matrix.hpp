@@ -45,6 +45,8 @@ class Matrix {
 
   /// op(A) with the present values; made on first use.
   const Matrix &operated(tenon_operation operation);
+  /// The pattern of Aᵀ, whose slots are A's entries; made on first use.
+  const MappedPattern &transposition();
 
  private:
   Device &device_;

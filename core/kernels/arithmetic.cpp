@@ -231,11 +231,11 @@ class KitArithmetic final : public Arithmetic {
         TENON_KERNEL(Index worker) {
           const Count j = worker / kit::team_size;
           const Scalar *const values = a.values + j * a.entries, *const b = all_b + j * given_b.leading,
-                              *const x = all_x + j * a.rows;
+                              *const x = all_x + j * a.cols;
           const Sum sum = kit::team_sum<Sum>(0, a.rows, [&](Index row) -> Sum {
             Wide residual = widen(b[row]);
-            double terms =
-                magnitude(b[row]) + 0 * magnitude(x[row]);  // a column without entries would hide a NaN
+            // A column without entries would hide a NaN.
+            double terms = magnitude(b[row]) + (row < a.cols ? 0 * magnitude(x[row]) : 0);
             for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
               const Wide term = widen(values[k]) * widen(x[a.columns[k]]);
               residual -= term;
@@ -247,6 +247,34 @@ class KitArithmetic final : public Arithmetic {
           });
           if (kit::lane() == 0)
             surveys[j] = {sum.first.first.norms(), sum.first.second.norms(), sum.second.root()};
+        };
+    backend_.for_each(count * kit::team_size, of_system, 1 + kit::Backend::default_grain / a.rows);
+  }
+
+  void survey_fit(const tenon_matrix &matrix, const MappedPattern &transposed, const Array &given_b,
+                  const void *given_r, Survey *surveys, Count count) override {
+    using Sum = Both<Squares, Squares>;
+    const auto a = kit::Csr<Scalar>::of(matrix);
+    const Index *const start = transposed.pattern.row_start.data(),
+                       *const rows = transposed.pattern.columns.data(),
+                       *const order = transposed.map.order.data();
+    const auto of_system = [=, all_b = typed(given_b.data), all_r = typed(given_r)]
+        TENON_KERNEL(Index worker) {
+          const Count j = worker / kit::team_size;
+          const Scalar *const values = a.values + j * a.entries, *const b = all_b + j * given_b.leading,
+                              *const r = all_r + j * a.rows;
+          const Sum sum = kit::team_sum<Sum>(0, a.cols, [&](Index column) -> Sum {
+            Wide of_b{}, of_r{};
+            for (Index k = start[column]; k < start[column + 1]; ++k) {
+              const Scalar value = values[order ? order[k] : k];
+              of_b += kit::inner_term(value, b[rows[k]]);
+              of_r += kit::inner_term(value, r[rows[k]]);
+            }
+            return {Squares::of(magnitude(of_b)), Squares::of(magnitude(of_r))};
+          });
+          if (kit::lane() != 0) return;
+          surveys[j].normal_of_b = sum.first.root();
+          surveys[j].normal_of_residual = sum.second.root();
         };
     backend_.for_each(count * kit::team_size, of_system, 1 + kit::Backend::default_grain / a.rows);
   }

@@ -39,6 +39,7 @@ struct Residual {
 struct Survey {
   Norms b, residual;
   double magnitude;  // as in Residual; not finite if any value or element is not
+  double normal_of_b = 0, normal_of_residual = 0;  // ‖Aᴴb‖₂ and ‖Aᴴr‖₂, if it is tall
 };
 
 /// What a gather would do to the entries.
@@ -92,9 +93,12 @@ class Arithmetic {
   /// 0.
   virtual void combine_many(const Array &out, const Array &base, const double *scales, const Array &step,
                             Index length, Count count) = 0;
-  /// r = b - Ax, for a square pattern whose `values` are those of each system in turn. x and r are packed.
+  /// r = b - Ax, for a pattern whose `values` are those of each system in turn. x and r are packed.
   virtual void survey(const tenon_matrix &a, const Array &b, const void *x, void *r, Survey *surveys,
                       Count count) = 0;
+  /// Adds what concerns a tall matrix to those surveys.
+  virtual void survey_fit(const tenon_matrix &a, const MappedPattern &transposed, const Array &b,
+                          const void *r, Survey *surveys, Count count) = 0;
 
   /// Moves each of those rows' diagonal entries, which must exist, away from zero by the row's largest.
   virtual void raise_diagonal(const tenon_matrix &a, const Buffer<Index> &rows) = 0;

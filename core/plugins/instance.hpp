@@ -63,6 +63,7 @@ class Instance {
   void solve(tenon_solve_task &task);
   /// Returns false if the component does not take it.
   bool solve_batch(const tenon_batch &batch);
+  bool solves_batches() const { return component_.table.solve_batch != nullptr; }
   bool solves_many() const { return component_.table.solve_many != nullptr; }
   /// Returns false if they must be solved in turn.
   bool solve_many(Index count, const void *b, void *x);

@@ -27,13 +27,17 @@ void print_option(const Json &option) {
   std::cout << ", default " << word(option, "default") << "\n        " << word(option, "help") << '\n';
 }
 
+const char *promise_of(const Json &component) {
+  if (component["repeatable_on_request"].get<bool>()) return "; same bits only with repeatable: true";
+  return component["repeatable"].get<bool>() ? "" : "; same bits not promised";
+}
+
 void print_plugin(const Json &plugin) {
   std::cout << '\n' << word(plugin, "name") << "  (" << word(plugin, "file") << ")\n";
   for (const Json &component : plugin["components"]) {
     std::cout << "  " << word(component, "role") << ": " << word(component, "name") << "  ["
               << word(component, "device") << "; " << joined(component["types"], ", ")
-              << (component["repeatable"].get<bool>() ? "" : "; same bits not promised") << "]\n    "
-              << word(component, "help") << '\n';
+              << promise_of(component) << "]\n    " << word(component, "help") << '\n';
     for (const Json &option : component["options"]) print_option(option);
   }
 }

@@ -41,6 +41,7 @@ Json describe(const Component &component) {
           {"device", device_name(table.device)},
           {"types", Json::array()},
           {"repeatable", (table.flags & TENON_REPEATABLE) != 0},
+          {"repeatable_on_request", (table.flags & TENON_REPEATABLE_ON_REQUEST) != 0},
           {"direct", (table.flags & TENON_DIRECT) != 0},
           {"least_squares", (table.flags & TENON_LEAST_SQUARES) != 0},
           {"minimum_norm", (table.flags & TENON_MINIMUM_NORM) != 0},

@@ -21,7 +21,7 @@ const ComponentSpec *first_for_cpu_only(const ComponentSpec &spec, tenon_scalar 
 bool repeats_on_cpu_only(const ComponentSpec &spec, tenon_scalar scalar) {
   const auto repeats_on = [&](tenon_device device) {
     const Component *const found = Catalog::get().find(spec.role, spec.type, device, scalar);
-    return found != nullptr && (found->table.flags & TENON_REPEATABLE) != 0;
+    return found != nullptr && (spec.flags_in(found->table) & TENON_REPEATABLE) != 0;
   };
   return repeats_on(TENON_DEVICE_CPU) && !repeats_on(TENON_DEVICE_CUDA);
 }

@@ -12,8 +12,14 @@ tenon_add_plugin(amg DEVICES cpu cuda
                  SOURCES aggregation.cpp amg.cpp cycle.cpp galerkin.cpp hierarchy.cpp inverse.cpp matrix.cpp nodes.cpp
                          operand.cpp transfer.cpp upwinding.cpp weights.cpp)
 tenon_add_plugin(cusparse DEVICES cuda SOURCES incomplete.cpp product.cpp LIBRARIES CUDA::cusparse)
-tenon_add_plugin(qr DEVICES cuda SOURCES cusolver.cpp HOST_SOURCES ordering.cpp ../factoring/host_pattern.cpp
+tenon_add_plugin(qr DEVICES cuda SOURCES methods.cpp permuted.cpp
+                 HOST_SOURCES dissection.cpp ordering.cpp ../factoring/host_pattern.cpp
                  LIBRARIES CUDA::cusolver CUDA::cusparse)
+if(TARGET tenon_cudss)
+  # Plugins load in the order of their names, so this one's `direct` comes before that of qr.
+  tenon_add_plugin(cudss DEVICES cuda SOURCES direct.cpp HOST_SOURCES session.cpp
+                   LIBRARIES tenon_cudss CUDA::cusolver ${CMAKE_DL_LIBS})
+endif()
 
 find_path(SPQR_INCLUDE_DIR SuiteSparseQR.hpp PATH_SUFFIXES suitesparse)
 find_library(SPQR_LIBRARY spqr)
@@ -22,7 +28,7 @@ find_library(UMFPACK_LIBRARY umfpack)
 find_library(LAPACK_LIBRARY NAMES lapack flexiblas openblas)
 if(SPQR_INCLUDE_DIR AND SPQR_LIBRARY AND CHOLMOD_LIBRARY AND UMFPACK_LIBRARY AND LAPACK_LIBRARY)
   tenon_add_plugin(suitesparse DEVICES cpu
-                   SOURCES cholesky.cpp dense_lu.cpp direct.cpp host_memory.cpp lu.cpp one_thread.cpp qr.cpp
+                   SOURCES cholesky.cpp direct.cpp host_memory.cpp lapack.cpp lu.cpp one_thread.cpp qr.cpp
                            ../factoring/host_pattern.cpp
                    LIBRARIES ${SPQR_LIBRARY} ${UMFPACK_LIBRARY} ${CHOLMOD_LIBRARY} ${LAPACK_LIBRARY} ${CMAKE_DL_LIBS})
   target_include_directories(tenon_suitesparse_cpu SYSTEM PRIVATE ${SPQR_INCLUDE_DIR})

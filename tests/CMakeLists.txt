@@ -17,10 +17,13 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   input_test.cpp known_faults_test.cpp lifecycle_test.cpp methods_test.cpp plugin_loading_test.cpp public_matrices_test.cpp
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
-  auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp)
+  auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
+  ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
+set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp
+  ../plugins/qr/ordering.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/plugins)
 if(TENON_HAVE_CUDA)
-  target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp graphs_test.cpp streams_test.cpp)
+  target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp gpu_direct_test.cpp graphs_test.cpp streams_test.cpp)
   target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static)
 endif()
 
@@ -54,9 +57,22 @@ if(TENON_HAVE_CUDA)
   add_labelled_test(GpuArrays.cuda cuda tenon_tests --gtest_filter=GpuArrays.*)
   add_labelled_test(Graphs.cuda cuda tenon_tests --gtest_filter=Graphs.*)
   add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
+  add_labelled_test(GpuDirect.cuda cuda tenon_tests --gtest_filter=GpuDirect.*)
+  add_labelled_test(FullGpu.cuda cuda tenon_tests --gtest_filter=FullGpu.*)
+  set_tests_properties(FullGpu.cuda PROPERTIES RUN_SERIAL ON)
+endif()
+if(TARGET tenon_cudss)
+  add_labelled_test(Cudss.cuda cuda tenon_tests --gtest_filter=Cudss.*)
+  # A folder on the plugin path comes first, so there the plugin qr has `direct`.
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/without_cudss)
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tenon/qr_cuda.so ${folder}/qr_cuda.so SYMBOLIC)
+  add_labelled_test(WithoutCudss.cuda cuda tenon_tests
+    --gtest_filter=GpuDirect.*:On/Direct.*/cuda:On/Auto.*/cuda:On/PublicMatrices.*/cuda)
+  set_tests_properties(WithoutCudss.cuda PROPERTIES ENVIRONMENT TENON_PLUGIN_PATH=${folder})
 endif()
 
-foreach(suite Command Config Elasticity Files Handles Loading Page Placement Progress PublicFiles Tune)
+foreach(suite Command Config Elasticity Files Handles Loading Ordering Page Placement Progress PublicFiles Tune)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 

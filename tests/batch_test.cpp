@@ -186,23 +186,47 @@ TEST_P(Batch, AMemberTakesAsManyIterationsAsOnItsOwn) {
 
 TEST_P(Batch, OtherSolversTakeTheMembersInTurn) {
   for (const Options &options : std::vector<Options>{
-           {{"method", "qr"}}, {{"method", "lsqr"}}, {{"method", "gmres"}, {"preconditioner", "ilu0"}}}) {
+           {{"method", "direct"}}, {{"method", "lsqr"}}, {{"method", "gmres"}, {"preconditioner", "ilu0"}}}) {
     SCOPED_TRACE(options[0].second);
     const System system = with_pattern(device(), options);
     for_each_type([&]<class T>(T) {
       Members<T> members(12, Kind::general, 1);
       EXPECT_TRUE(members.solved_by(system));
       EXPECT_EQ(system.integer("batch_in_turn"), 12);
-      EXPECT_EQ(members.iterations.back() == 0, options[0].second == "qr");
+      EXPECT_EQ(members.iterations.back() == 0, options[0].second == "direct");
     });
   }
+}
+
+TEST_P(Batch, QrTakesTheMembersTogetherOnAGpu) {
+  const System system = with_pattern(device(), {{"method", "qr"}});
+  for_each_type([&]<class T>(T) {
+    for (const int count : {1, 300, 7}) {
+      Members<T> members(count, Kind::general, 1);
+      EXPECT_TRUE(members.solved_by(system));
+      EXPECT_EQ(system.integer("batch_in_turn"), device() == "cuda" ? 0 : count);
+    }
+  });
+}
+
+TEST_P(Batch, QrGivesEachMemberTheAnswerForItsOwnRank) {
+  Members<> members(5, Kind::general, 0, dense({{1, 1}, {1, 1}}));
+  members.values = {1e30, 0, 1e-30, 1e-30, 0.1, 0.3, 0.7, 2.1, 1, 1, 1, 1, nan, 1, 1, 1, 0, 2, 3, 0};
+  members.b = {1e30, 3e-30, 1, 7, 1, 3, 1, 1, 4, 3};
+  const System system = with_pattern(device(), {{"method", "qr"}}, members.a);
+  EXPECT_TRUE(fails(members.solve(system), TENON_SINGULAR, {"2 of 5", "number 2", "inconsistent"}));
+  EXPECT_EQ(members.statuses, (Indices{TENON_OK, TENON_OK, TENON_SINGULAR, TENON_NOT_FINITE, TENON_OK}));
+  EXPECT_TRUE(near(members.x, {1, 2, 1, 3, 1, 1, 0, 0, 1, 2}, 1e-5));
+  EXPECT_EQ(system.integer("batch_in_turn"), device() == "cuda" ? 3 : 5);
 }
 
 TEST_P(Batch, TallMembersGetTheirLeastSquaresSolutions) {
   Csr tall = ragged(std::vector(12, 3), 5, 1);
   for (const char *method : {"qr", "lsqr"}) {
     Members<> members(6, Kind::general, 0, tall);
-    ASSERT_TRUE(succeeds(members.solve(with_pattern(device(), {{"method", method}}, tall))));
+    const System system = with_pattern(device(), {{"method", method}}, tall);
+    ASSERT_TRUE(succeeds(members.solve(system)));
+    EXPECT_EQ(system.integer("batch_in_turn"), device() == "cuda" && method == std::string("qr") ? 0 : 6);
     for (int m = 0; m < members.count; ++m) {
       std::copy_n(&members.values[m * members.values_leading], tall.values.size(), tall.values.begin());
       EXPECT_LE(normal_residual(tall, members.b_of(m), members.x_of(m)), 1e-8) << method;

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/typed.hpp"
+#include "support/factoring.hpp"
 
 namespace tenon::test {
 namespace {
@@ -16,45 +16,6 @@ System on_cpu(const Csr &a, Options options = {}) {
   System system(options);
   system.load(a);
   return system;
-}
-
-/// With each entry replaced by change(row, column, value).
-template <class Change>
-Csr changed(Csr a, Change change) {
-  for (int i = 0; i < a.rows; ++i) {
-    for (int k = a.row_start[i]; k < a.row_start[i + 1]; ++k)
-      a.values[k] = change(i, a.columns[k], a.values[k]);
-  }
-  return a;
-}
-
-/// Symmetric and indefinite, but still diagonally dominant.
-Csr with_mixed_signs(const Csr &a) {
-  return changed(a, [](int i, int j, double value) { return i == j && i % 3 == 0 ? -value : value; });
-}
-
-Csr skewed(const Csr &a) {
-  return changed(a, [](int i, int j, double value) { return i < j ? value / 2 : value; });
-}
-
-/// It fills completely in the natural order, and not at all in a good one.
-Csr with_full_first_row_and_column(int n) {
-  cli::Entries a{n, n};
-  for (int j = 0; j < n; ++j) a.list.push_back({0, j, j == 0 ? n : 1});
-  for (int i = 1; i < n; ++i) a.list.insert(a.list.end(), {{i, 0, 1}, {i, i, 2}});
-  return a.to_csr();
-}
-
-/// Gives the system the values of `a`, and solves.
-testing::AssertionResult solves_by(const char *factorisation, const System &system, const Csr &a) {
-  const Vector b = random_vector(a.rows, 1);
-  Vector x(a.cols);
-  if (tenon_set_values(system, a.values.data()) != TENON_OK || system.solve(b, x) != TENON_OK)
-    return testing::AssertionFailure() << tenon_last_error();
-  const double residual = a.relative_residual(b, x);
-  const std::string used = system.text("method.factorisation");
-  if (residual <= 1e-10 && used == factorisation) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << used << " left a residual of " << residual;
 }
 
 TEST_P(Direct, SolvesWithoutADiagonalAndAtAnyScaling) {
@@ -135,7 +96,7 @@ TEST(Factorisations, AutoFollowsTheValuesAndAnalysesOnceForEach) {
   for (int round = 0; round < 2; ++round) {
     EXPECT_TRUE(solves_by("cholesky", system, definite));
     EXPECT_TRUE(solves_by("lu", system, skewed(definite)));
-    EXPECT_TRUE(solves_by("cholesky", system, changed(definite, [](int, int, double v) { return -v; })));
+    EXPECT_TRUE(solves_by("cholesky", system, mapped(definite, [](int, int, double v) { return -v; })));
     EXPECT_TRUE(solves_by("ldlt", system, with_mixed_signs(definite)));
   }
   EXPECT_EQ(system.integer("analyses"), 1);
@@ -159,7 +120,7 @@ TEST(Factorisations, AutoLeavesACholeskyThatFailsAndDoesNotTryItAgain) {
 TEST(Factorisations, ASupernodalCholeskyThatFailsLeavesTheSystemUsable) {
   const Csr definite = make_problem("poisson3d:14");
   const Csr shifted =
-      changed(definite, [](int i, int j, double value) { return i == j ? 0.7 * value : value; });
+      mapped(definite, [](int i, int j, double value) { return i == j ? 0.7 * value : value; });
   const Vector b = random_vector(definite.rows, 3);
   const System free_to_choose = on_cpu(shifted);
   EXPECT_LE(shifted.relative_residual(b, free_to_choose.solved(b)), 1e-8);
@@ -178,7 +139,7 @@ TEST(Factorisations, ANearlyFullMatrixIsFactoredDensely) {
   EXPECT_TRUE(solves_by("dense", system, skewed(a)));
   EXPECT_EQ(system.integer("method.symbolic_analyses"), 0);
 
-  const Csr singular = changed(a, [](int, int j, double value) { return j == 41 ? 0 : value; });
+  const Csr singular = mapped(a, [](int, int j, double value) { return j == 41 ? 0 : value; });
   Vector x(a.cols);
   ASSERT_EQ(tenon_set_values(system, singular.values.data()), TENON_OK);
   EXPECT_TRUE(fails(system.solve(Vector(a.rows, 1), x), TENON_SINGULAR, {"column 41"}));
@@ -235,9 +196,9 @@ TEST(Factorisations, APivotThatIsOnlyRoundingPassesForAConsistentBAlone) {
   // A floating grid of springs, whose stiffnesses do not sum exactly.
   const auto spring = [](int i, int j) { return 1 + std::sin(i + j) / 3; };
   Csr a =
-      changed(make_problem("poisson2d:12"), [&](int i, int j, double) { return i == j ? 0 : -spring(i, j); });
+      mapped(make_problem("poisson2d:12"), [&](int i, int j, double) { return i == j ? 0 : -spring(i, j); });
   const Vector sums = a.times(Vector(a.cols, -1));
-  a = changed(a, [&](int i, int j, double value) { return i == j ? sums[i] : value; });
+  a = mapped(a, [&](int i, int j, double value) { return i == j ? sums[i] : value; });
   for (const char *factorisation : {"auto", "dense", "lu"}) {
     const System system = on_cpu(a, {{"method.factorisation", factorisation}});
     Vector x(a.cols);

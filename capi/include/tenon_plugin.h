@@ -281,7 +281,9 @@ enum tenon_component_flag {
   /* A solver for matrices that equal their conjugate transpose, or their transpose. If it fails on another,
    * the host says why. */
   TENON_NEEDS_HERMITIAN = 256,
-  TENON_NEEDS_SYMMETRIC = 512
+  TENON_NEEDS_SYMMETRIC = 512,
+  /* It has an option "repeatable", and counts as TENON_REPEATABLE where that is set to "true". */
+  TENON_REPEATABLE_ON_REQUEST = 1024
 };
 
 typedef struct tenon_component {
@@ -315,8 +317,8 @@ typedef struct tenon_component {
   /* Optional, for products. As `apply` on each of `count` states, but all on the first one's stream. Each is
    * given one vector, and all the same alpha and beta. */
   int (*apply_each)(size_t count, void *const *states, const tenon_operands *const *operands);
-  /* Optional, for iterative solvers; it needs no `setup`. After TENON_UNSUPPORTED, or without it, the host
-   * solves the systems in turn. */
+  /* Optional, for solvers; it needs no `setup`, and is given no wide matrix. After TENON_UNSUPPORTED, or
+   * without it, the host solves the systems in turn. */
   int (*solve_batch)(void *state, const tenon_batch *batch);
   /* Optional, for a preconditioner whose first `setup` makes choices by the values, which later ones keep.
    * The next `setup` is to choose afresh. The reuse policy decides when, whether or not a `setup` has

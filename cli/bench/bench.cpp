@@ -1,6 +1,4 @@
 // tenon bench
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -11,6 +9,7 @@
 
 #include "bench/amgx.hpp"
 #include "bench/catalogue.hpp"
+#include "bench/modules.hpp"
 #include "client.hpp"
 #include "commands.hpp"
 #include "input/matrix_file.hpp"
@@ -29,14 +28,7 @@ std::unique_ptr<Vendor> load_vendor() {
               << '\n';
     return nullptr;
   }
-  Dl_info library{};
-  dladdr(tenon_version(), &library);
-  const auto file =
-      std::filesystem::canonical(library.dli_fname).parent_path() / "tenon" / "bench" / "vendor.so";
-  void *const module = dlopen(file.c_str(), RTLD_NOW);
-  void *const entry = module ? dlsym(module, "tenon_bench_vendor") : nullptr;
-  if (entry == nullptr) throw std::runtime_error(std::string("the baselines did not load: ") + dlerror());
-  return std::unique_ptr<Vendor>(reinterpret_cast<Vendor *(*)()>(entry)());
+  return std::unique_ptr<Vendor>(entry_of_module<Vendor *()>("vendor")());
 }
 
 /// A folder stands for its files.

@@ -28,9 +28,13 @@ struct Subject : Csr {
 
 // solve_cases.cpp
 Timing time_cg(const Subject &a, const Rig &rig);
-Timing time_qr_step(const Subject &a, const Rig &rig);
 Timing time_overlap(const Subject &a, const Rig &rig);
 Timing time_many_solves(const Subject &a, const Rig &rig);
+
+// direct_cases.cpp
+Timing time_qr_step(const Subject &a, const Rig &rig);
+Timing time_qr_first(const Subject &a, const Rig &rig);
+Timing time_direct_step(const Subject &a, const Rig &rig);
 
 // ilu_cases.cpp
 Timing time_ilu_analysis(const Subject &a, const Rig &rig);

@@ -45,6 +45,8 @@ inline std::vector<Benchmark> all_benchmarks() {
         {"aquifer3d:128", 1.8, too_large}}},
       {"upload", time_upload, {{"stencil27:128", 3}}},
       {"qr-step", time_qr_step, {{"poisson2d:77", 7}, {"poisson2d:131", 10}}},
+      {"qr-first", time_qr_first, {{"poisson2d:131", 1.2}}},
+      {"direct-step", time_direct_step, {{"poisson3d:64", 0.9, too_large}}},
       {"intake", time_intake, {{"stencil27:58"}, {"stencil27:124", 0, too_large}}},
       {"spmv",
        time_spmv,

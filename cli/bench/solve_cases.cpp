@@ -1,4 +1,4 @@
-// The cases that solve with Jacobi-CG or QR.
+// The cases that solve with Jacobi-CG.
 #include <deque>
 #include <numeric>
 
@@ -24,30 +24,6 @@ Timing time_cg(const Subject &a, const Rig &rig) {
   timing.details.emplace_back("baseline_device_scalars_ms",
                               median_ms(rig.vendor->jacobi_cg(bench.system, rtol, Scalars::on_device)));
   bench.verify("the baseline with device scalars");
-  return timing;
-}
-
-Timing time_qr_step(const Subject &a, const Rig &rig) {
-  const Workbench bench(a, rig);
-  const System tenon = bench.fresh_system("qr");
-  Timing timing{median_ms([&] {
-    check(tenon_set_values(tenon.get(), bench.system.values));
-    bench.solve(tenon);
-  })};
-  bench.verify("Tenon");
-  timing.details = {{"factor_ms", tenon.number("setup_ms")}, {"first_solve_ms", first_solve_ms(bench, "qr")}};
-  bench.verify("Tenon");
-  if (!rig.vendor) return timing;
-
-  const auto baseline = rig.vendor->one_shot_qr(bench.system);
-  std::array<double, 4> by_ordering{};  // none, RCM, AMD, METIS
-  for (int ordering = 0; ordering < std::ssize(by_ordering); ++ordering) {
-    by_ordering[ordering] = median_ms([&] { baseline(ordering); });
-    bench.verify("the baseline");
-  }
-  const auto *const fastest = std::min_element(by_ordering.begin(), by_ordering.end());
-  timing.baseline_ms = *fastest;
-  timing.details.emplace_back("baseline_ordering", fastest - by_ordering.begin());
   return timing;
 }
 

@@ -64,6 +64,15 @@ class VendorIluCg {
   virtual int solve() = 0;
 };
 
+/// cuDSS on an analysed matrix. It has a module of its own.
+class VendorCholesky {
+ public:
+  virtual ~VendorCholesky() = default;
+
+  virtual void factor_and_solve() = 0;
+};
+using MakeVendorCholesky = VendorCholesky *(const GpuSystem &system);
+
 class Vendor {
  public:
   virtual ~Vendor() = default;

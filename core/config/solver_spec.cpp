@@ -182,6 +182,13 @@ DumpSpec check_dump(const Setting &settings) {
 
 }  // namespace
 
+unsigned ComponentSpec::flags_in(const tenon_component &table) const {
+  const auto request = options.find("repeatable");
+  const bool repeats = (table.flags & TENON_REPEATABLE_ON_REQUEST) != 0 && request != options.end() &&
+                       request->second == "true";
+  return table.flags | (repeats ? unsigned{TENON_REPEATABLE} : 0);
+}
+
 const ComponentSpec *ComponentSpec::find_nested(std::string_view option) const {
   const auto found = std::find_if(nested.begin(), nested.end(),
                                   [&](const ComponentSpec &s) { return s.option_in_parent == option; });

@@ -20,6 +20,8 @@ struct ComponentSpec {
   std::string option_in_parent{};
 
   const ComponentSpec *find_nested(std::string_view option) const;
+  /// Those of a component for it, with what its options add.
+  unsigned flags_in(const tenon_component &table) const;
   bool operator==(const ComponentSpec &) const = default;
 };
 

@@ -126,8 +126,9 @@ void Instance::solve(tenon_solve_task &task) {
 }
 
 bool Instance::solve_batch(const tenon_batch &batch) {
-  if (component_.table.solve_batch == nullptr) return false;
   set_plugin_failure(TENON_OK, "");
+  std::optional<NoCaptures> may_wait_for_gpu;
+  if ((component_.table.flags & TENON_DIRECT) != 0) may_wait_for_gpu.emplace();
   const int status = component_.table.solve_batch(state_, &batch);
   if (status != TENON_UNSUPPORTED) check(status);
   return status == TENON_OK;
@@ -161,7 +162,7 @@ void Instance::restore() {
 
 unsigned Instance::flags() const {
   constexpr unsigned inherited = TENON_REPEATABLE | TENON_CAPTURABLE | TENON_RECORDABLE;
-  unsigned flags = component_.table.flags;
+  unsigned flags = spec_.flags_in(component_.table);
   for (const Instance *other : used_) flags &= other->flags() | ~inherited;
   return flags;
 }

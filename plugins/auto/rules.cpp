@@ -114,7 +114,7 @@ class Planner {
   void add_factors() {
     // What fails on a singular matrix is nearly always an inconsistent b, which no factor mends.
     const double most = facts_.is_singular() ? affordable : last_resort;
-    if (operations() <= most) add("direct", "method: direct");
+    if (operations() <= most) add("direct", "method: {type: direct, repeatable: true}");
     if (qr_over_cholesky * operations() <= most) add("qr", "method: qr");
   }
 

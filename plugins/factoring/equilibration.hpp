@@ -54,21 +54,21 @@ class Equilibration {
     });
   }
 
-  /// With R = C, for a Hermitian matrix, by Ruiz's iteration: each pass halves the rows' exponents.
-  void update_symmetrically() {
+  /// With R = sign·C, for a Hermitian matrix, by Ruiz's iteration: each pass halves the rows' exponents.
+  void update_symmetrically(double sign) {
     constexpr int most_passes = 12;
     const kit::Csr<Scalar> a = a_;
     Wide *const values = values_.data();
     double *const scales = row_scales_.data();
     int *const exponents = column_exponents_.data();
 
-    kit::fill(backend_, scales, a.rows, 1.0);
+    kit::fill(backend_, scales, a.rows, sign);
     kit::fill(backend_, exponents, a.rows, 0);
     for (int pass = 0; pass < most_passes; ++pass) {
       const auto moved = backend_.total<Index>(a.rows, [=] TENON_KERNEL(Index row) {
         double largest = 0;
         for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
-          values[k] = scales[a.columns[k]] * (scales[row] * kit::widen(a.values[k]));
+          values[k] = (sign * scales[a.columns[k]]) * (scales[row] * kit::widen(a.values[k]));
           largest = kit::larger(largest, kit::magnitude(values[k]));
         }
         const int change = largest > 0 && pass + 1 < most_passes ? std::ilogb(largest) / 2 : 0;
@@ -77,7 +77,7 @@ class Equilibration {
       });
       if (moved == 0) return;
       backend_.for_each(a.rows,
-                        [=] TENON_KERNEL(Index row) { scales[row] = std::ldexp(1.0, -exponents[row]); });
+                        [=] TENON_KERNEL(Index row) { scales[row] = std::ldexp(sign, -exponents[row]); });
     }
   }
 

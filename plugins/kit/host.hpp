@@ -196,6 +196,11 @@ struct Csr {
   }
 };
 
+TENON_ANYWHERE inline tenon_solve_task &task_of(const tenon_batch &batch, Count member) {
+  return *reinterpret_cast<tenon_solve_task *>(reinterpret_cast<std::byte *>(batch.tasks) +
+                                               member * batch.tasks->size);
+}
+
 /// The α and β of a product.
 template <class Scalar>
 struct Factors {

@@ -129,18 +129,17 @@ class BatchSolver {
         std::min<Count>({batch.count, Group::most_slots(pattern.rows), 1 + most_bytes / bytes});
     if (memory_.size() < slots * bytes) memory_ = {backend, slots * bytes};
 
-    Group::for_each_slot(
-        backend, slots, pattern.rows, [=, memory = memory_.data()] TENON_KERNEL(Group group, Index slot) {
-          auto member = placed<Member<Method>>(
-              options, Workspace<Scalar>{pattern.rows, pattern.cols, memory + slot * bytes});
-          Csr<Scalar> a = pattern;
-          for (Count i = slot; i < batch.count; i += slots) {
-            auto &task = *reinterpret_cast<tenon_solve_task *>(reinterpret_cast<std::byte *>(batch.tasks) +
-                                                               i * batch.tasks->size);
-            a.values = static_cast<const Scalar *>(batch.values) + i * pattern.entries;
-            if (task.b != nullptr) member.solve(group, a, rule, task, batch.statuses[i]);
-          }
-        });
+    Group::for_each_slot(backend, slots, pattern.rows,
+                         [=, memory = memory_.data()] TENON_KERNEL(Group group, Index slot) {
+                           auto member = placed<Member<Method>>(
+                               options, Workspace<Scalar>{pattern.rows, pattern.cols, memory + slot * bytes});
+                           Csr<Scalar> a = pattern;
+                           for (Count i = slot; i < batch.count; i += slots) {
+                             tenon_solve_task &task = task_of(batch, i);
+                             a.values = static_cast<const Scalar *>(batch.values) + i * pattern.entries;
+                             if (task.b != nullptr) member.solve(group, a, rule, task, batch.statuses[i]);
+                           }
+                         });
   }
 
  private:

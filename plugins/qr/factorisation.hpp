@@ -2,12 +2,14 @@
 //
 // A Factorisation is in double precision, real or complex, and of a matrix that is not wide. It is made from
 // (Backend &, const Csr &, Ordering), keeps that Csr, and has
+//   Ordering ordering()                            the one that was used
 //   Count bytes()                                  the factor's size
 //   FirstIndex factor(double tolerance)            a column whose entry on R's diagonal is negligible, if any
 //   void solve(Scalar *b, Scalar *x)               which may overwrite b
-// Where its constants `solves_blocks` and `solves_adjoint` say so, it also has
+// Where its constants `solves_blocks`, `solves_adjoint` and `solves_batches` say so, it also has
 //   void solve(Scalar *b, Scalar *x, Index count)
 //   void solve_adjoint(Scalar *b, Scalar *x, Index count)      the x of least norm with Aᴴx = b
+//   batch().solve<Given>(const tenon_batch &, double tolerance)
 // Its constant `watches_solutions` asks for a second test of the rank, by the size of each x.
 #pragma once
 

@@ -36,6 +36,7 @@ class FullRank {
   bool is_wide() const { return rows_ < cols_; }
   bool can_solve() const { return !is_wide() || Library::solves_adjoint; }
   Count bytes() const { return factorisation_.bytes(); }
+  Library &factorisation() { return factorisation_; }
 
   /// Returns a dependent column, or row of a wide matrix, if it finds one.
   kit::FirstIndex factor() {
@@ -65,6 +66,19 @@ class FullRank {
       scaled_.unscale_solution(solution, x + k * cols_);
     }
     return blown_up;
+  }
+
+  /// Takes from x its part in a wide matrix's null space: what is left is its fit by the columns of Aᴴ.
+  void keep_row_space(Scalar *x) {
+    if (!adjoint_) return;
+    Wide *const given = x_.data(), *const weights = b_.data();
+    backend_.for_each(cols_, [=] TENON_KERNEL(Index j) { given[j] = kit::widen(x[j]); });
+    factorisation_.solve(given, weights);
+    backend_.for_each(cols_, [=, a = adjoint_->csr()] TENON_KERNEL(Index j) {
+      Wide fit{};
+      for (Index k = a.row_start[j]; k < a.row_start[j + 1]; ++k) fit += a.values[k] * weights[a.columns[k]];
+      x[j] = Scalar(fit);
+    });
   }
 
  private:

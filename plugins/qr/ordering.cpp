@@ -28,6 +28,28 @@ std::vector<Index> column_tree(const HostPattern &transposed, const Permutation 
   return parent;
 }
 
+/// Children come before their parents, and each subtree stays together.
+Permutation postorder(const std::vector<Index> &parent) {
+  const auto count = static_cast<Index>(parent.size());
+  std::vector<Index> size(count, 1), next_end(count);
+  for (Index k = 0; k < count; ++k) {
+    if (parent[k] != none) size[parent[k]] += size[k];
+  }
+  Permutation order(count);
+  for (Index k = count - 1, end_of_roots = count; k >= 0; --k) {
+    Index &end = parent[k] == none ? end_of_roots : next_end[parent[k]];
+    order[next_end[k] = end - 1] = k;
+    end -= size[k];
+  }
+  return order;
+}
+
+/// The root of a node's set, halving the path to it.
+Index find_root(std::vector<Index> &link, Index node) {
+  while (link[node] != node) node = link[node] = link[link[node]];
+  return node;
+}
+
 }  // namespace
 
 HostPattern permute(const HostPattern &a, const Permutation &rows, const Permutation &columns) {
@@ -88,6 +110,35 @@ Permutation deepest_chains_first(const HostPattern &transposed, const Permutatio
   std::sort(order.begin(), order.end(), [&](Index one, Index other) { return rank(one) < rank(other); });
   for (Index &k : order) k = column_order[k];
   return order;
+}
+
+// Column j of R is the union of the paths in the tree from the first column of each of its rows up to j. In
+// postorder each path is new only below where it meets the last one (Gilbert, Ng and Peyton, 1994).
+kit::Count factor_entries(const HostPattern &a, const HostPattern &transposed,
+                          const Permutation &column_order) {
+  const std::vector<Index> parent = column_tree(transposed, column_order);
+  std::vector<Index> depth(a.cols), place(a.cols), link(a.cols), last_start(a.cols, none), waiting(a.cols);
+  for (Index k = a.cols - 1; k >= 0; --k) {
+    depth[k] = parent[k] == none ? 0 : depth[parent[k]] + 1;
+    place[column_order[k]] = link[k] = k;
+  }
+  std::vector<bool> joined(a.rows());
+  kit::Count entries = a.cols;
+  for (const Index k : postorder(parent)) {
+    for (const Index row : transposed.row(column_order[k])) {
+      if (joined[row]) continue;
+      joined[row] = true;
+      ++waiting[k];
+      for (const Index column : a.row(row)) {
+        const Index last = std::exchange(last_start[column], k);
+        entries += depth[k] - depth[last == none ? place[column] : find_root(link, last)];
+      }
+    }
+    entries += waiting[k];  // the reflection spans them
+    if (parent[k] == none) continue;
+    waiting[link[k] = parent[k]] += std::max(waiting[k] - 1, 0);
+  }
+  return entries;
 }
 
 // A row joins the factorisation at its first column. Each column keeps one of its rows for R and hands the

@@ -20,6 +20,10 @@ HostPattern column_graph(const HostPattern &a, const HostPattern &transposed);
 /// dissection's own order they take twice as long.
 Permutation deepest_chains_first(const HostPattern &transposed, const Permutation &column_order);
 
+/// Those of R and of the reflections, in about the time of a product.
+kit::Count factor_entries(const HostPattern &a, const HostPattern &transposed,
+                          const Permutation &column_order);
+
 /// The row order in which Householder QR, taking the columns in `column_order`, makes no needless fill.
 Permutation pivot_rows(const HostPattern &transposed, const Permutation &column_order);
 

@@ -11,8 +11,9 @@
 namespace tenon::qr {
 
 inline constexpr std::array options{
-    kit::choice_option("ordering", "metis", "metis|amd|natural",
-                       "The order of the columns: nested dissection or minimum degree on A'A, or as given."),
+    kit::choice_option(
+        "ordering", "auto", "auto|metis|amd|natural",
+        "Of the columns: nested dissection (auto, metis) or minimum degree on A'A, or as given."),
     kit::real_option("rank_tolerance", "0", 0, 1,
                      "A scaled column this near the span of others is dependent; 0 is 20 sqrt(m + n) eps."),
     kit::choice_option("rank_deficient", "solve", "solve|refuse",
@@ -24,22 +25,9 @@ constexpr kit::Description description(const char *help, unsigned more_flags) {
           options};
 }
 
-struct Settings {
-  Ordering ordering;
-  double rank_tolerance;
-  bool needs_full_rank;
-  const char *advice;  // ends a refusal
-
-  static Settings of_qr(const kit::Host &host) {
-    return {factoring::ordering_of(host), host.real_option("rank_tolerance"),
-            host.option_is("rank_deficient", "refuse"), " (method.rank_tolerance)"};
-  }
-  static Settings of_direct(const kit::Host &host) {
-    const Ordering ordering = factoring::ordering_of(host);
-    return {ordering == Ordering::automatic ? Ordering::metis : ordering, 0, true,
-            "; method: qr takes singular systems"};
-  }
-};
+inline double default_rank_tolerance(kit::Index rows, kit::Index cols) {
+  return 20 * std::sqrt(static_cast<double>(rows) + cols) * kit::epsilon<double>;
+}
 
 template <class Scalar, template <class> class Factorisation>
 class Qr {
@@ -47,16 +35,15 @@ class Qr {
   using Fit = Damped<Scalar, Factorisation>;
 
  public:
-  Qr(const kit::Host &host, const tenon_matrix &matrix) : Qr(host, matrix, Settings::of_qr(host)) {}
-  Qr(const kit::Host &host, const tenon_matrix &matrix, const Settings &settings)
+  Qr(const kit::Host &host, const tenon_matrix &matrix)
       : backend_(host),
         a_(kit::Csr<Scalar>::of(matrix)),
-        settings_(settings),
-        tolerance_(settings.rank_tolerance > 0
-                       ? settings.rank_tolerance
-                       : 20 * std::sqrt(static_cast<double>(a_.rows) + a_.cols) * kit::epsilon<double>),
-        full_rank_(backend_, a_, settings.ordering, tolerance_) {
-    host.report("ordering", factoring::name_of(settings.ordering));
+        ordering_(factoring::ordering_of(host)),
+        needs_full_rank_(host.option_is("rank_deficient", "refuse")),
+        tolerance_(host.real_option("rank_tolerance") > 0 ? host.real_option("rank_tolerance")
+                                                          : default_rank_tolerance(a_.rows, a_.cols)),
+        full_rank_(backend_, a_, ordering_, tolerance_) {
+    host.report("ordering", factoring::name_of(full_rank_.factorisation().ordering()));
     report_bytes();
   }
 
@@ -65,8 +52,8 @@ class Qr {
     if (uniform_) uniform_->expire();
     dependent_ = full_rank_.factor();
     backend_.report("rank_deficient", kit::Count{dependent_.found()});
-    if (dependent_.found() && settings_.needs_full_rank)
-      throw kit::Error(TENON_SINGULAR, lack_of_rank(dependent_), settings_.advice);
+    if (dependent_.found() && needs_full_rank_)
+      throw kit::Error(TENON_SINGULAR, lack_of_rank(dependent_), " (method.rank_tolerance)");
     if (!solves_exactly()) first_fit().factor();
   }
 
@@ -74,7 +61,7 @@ class Qr {
     if (!solves_exactly()) return fit(task, dependent_);
     const kit::FirstIndex blown_up =
         full_rank_.solve(1, static_cast<const Scalar *>(task.b), static_cast<Scalar *>(task.x));
-    if (!blown_up.found() || settings_.needs_full_rank) return;
+    if (!blown_up.found() || needs_full_rank_) return;
     backend_.report("rank_deficient", kit::Count{1});
     fit(task, full_rank_.is_wide() ? kit::FirstIndex{} : blown_up);
   }
@@ -84,6 +71,12 @@ class Qr {
   {
     if (!solves_exactly() || full_rank_.solve(count, b, x).found())
       throw kit::Error(TENON_UNSUPPORTED, "a rank-deficient system takes one right-hand side at a time");
+  }
+
+  void solve_batch(const tenon_batch &batch)
+    requires Factorisation<kit::WideOf<Scalar>>::solves_batches
+  {
+    full_rank_.factorisation().batch().template solve<Scalar>(batch, tolerance_);
   }
 
  private:
@@ -101,7 +94,7 @@ class Qr {
 
   Fit &damped(std::optional<Fit> &kept, Scaling scaling) {
     if (kept) return *kept;
-    Fit &made = kept.emplace(backend_, a_, scaling, settings_.ordering, std::max(least_damping, tolerance_));
+    Fit &made = kept.emplace(backend_, a_, scaling, ordering_, std::max(least_damping, tolerance_));
     report_bytes();
     return made;
   }
@@ -116,6 +109,7 @@ class Qr {
     auto *const x = static_cast<Scalar *>(task.x);
     const Misfit first = first_fit().solve(b);
     first_fit().write_solution(x);
+    if (!dependent.found() && !full_rank_.can_solve()) full_rank_.keep_row_space(x);
     const double allowed = task.tolerance / (task.norm == TENON_NORM_1 ? std::sqrt(a_.rows) : 1);
     if (is_tall() || first.is_rounding || first.norm <= allowed) return;
 
@@ -138,7 +132,8 @@ class Qr {
 
   kit::Backend backend_;
   kit::Csr<Scalar> a_;
-  Settings settings_;
+  Ordering ordering_;
+  bool needs_full_rank_;
   double tolerance_;
   FullRank<Scalar, Factorisation> full_rank_;
   kit::FirstIndex dependent_;

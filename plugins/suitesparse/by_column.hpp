@@ -5,10 +5,14 @@
 
 #include <algorithm>
 
+#include "factoring/factors.hpp"
 #include "factoring/host_pattern.hpp"
 
 namespace tenon::suitesparse {
 
+using factoring::FactorFacts;
+using factoring::Flaws;
+using factoring::Ordering;
 using kit::Count;
 using kit::Index;
 using Long = SuiteSparse_long;
@@ -38,11 +42,11 @@ class ByColumn {
     std::transform(sources_.begin(), sources_.end(), values_.begin(), [&](Index k) { return a_.values[k]; });
   }
 
-  /// The same times `sign`, and with a diagonal that is exactly real.
-  void update_as_hermitian(double sign) {
+  /// Those of the upper triangle, with a diagonal that is exactly real.
+  void update_as_hermitian() {
     for (Index column = 0; column < a_.cols; ++column) {
       for (Long k = column_start_[column]; k < column_start_[column + 1] && rows_[k] <= column; ++k) {
-        const Scalar value = sign * a_.values[sources_[k]];
+        const Scalar value = a_.values[sources_[k]];
         values_[k] = rows_[k] == column ? Scalar{kit::real_part(value)} : value;
       }
     }

@@ -54,31 +54,31 @@ double Cholesky<Scalar>::bytes_needed() const {
 }
 
 template <class Scalar>
-kit::FirstIndex Cholesky<Scalar>::factor(double sign) {
+Flaws Cholesky<Scalar>::factor() {
   if (factor_->xtype == CHOLMOD_PATTERN)
     require_memory(form_ == Form::definite ? "Cholesky" : "LDL'", bytes_needed());
-  sign_ = sign;
-  a_.update_as_hermitian(sign);
+  a_.update_as_hermitian();
   cholmod_sparse view = a_.upper_triangle();
   const OneThread one_thread;
   const bool ran = cholmod_l_factorize(&view, factor_.get(), workspace_.get()) != 0;
   workspace_.check(ran && workspace_->status >= CHOLMOD_OK, "factor");
-  return factor_->minor < factor_->n ? kit::FirstIndex{row_at(factor_->minor)} : kit::FirstIndex{};
+  if (factor_->minor < factor_->n) return {.bad_pivot = {row_at(factor_->minor)}};
+  return form_ == Form::indefinite ? growth() : Flaws{};
 }
 
-// |L||D||Lᴴ| is semidefinite, so its largest element is on the diagonal.
+// |L||D||Lᴴ| bounds the backward error. It is semidefinite, so its largest element is on the diagonal.
 template <class Scalar>
-auto Cholesky<Scalar>::growth() -> Growth {
+Flaws Cholesky<Scalar>::growth() {
   const auto *const start = static_cast<const Long *>(factor_->p),
                     *const length = static_cast<const Long *>(factor_->nz),
                     *const rows = static_cast<const Long *>(factor_->i);
   const auto *const values = static_cast<const Scalar *>(factor_->x);
   std::fill(row_growth_.begin(), row_growth_.end(), 0);
-  Growth largest{0, 0};
+  Flaws largest;
   for (std::size_t j = 0; j < factor_->n; ++j) {
     const double pivot = kit::magnitude(values[start[j]]), size = row_growth_[j] + pivot;
-    if (!std::isfinite(size)) return {HUGE_VAL, row_at(j)};
-    if (size > largest.size) largest = {size, row_at(j)};
+    if (!std::isfinite(size)) return {.growth = HUGE_VAL, .grown = {row_at(j)}};
+    if (size > largest.growth) largest = {.growth = size, .grown = {row_at(j)}};
     for (Long k = start[j] + 1; k < start[j] + length[j]; ++k)
       row_growth_[rows[k]] += pivot * kit::squared_magnitude(values[k]);
   }
@@ -93,8 +93,7 @@ void Cholesky<Scalar>::solve(Index count, Scalar *b, Scalar *x) {
   workspace_.check(cholmod_l_solve2(CHOLMOD_A, factor_.get(), &given, nullptr, &solution_, nullptr,
                                     &permuted_, &scratch_, workspace_.get()) != 0,
                    "solve");
-  const auto *const solution = static_cast<const Scalar *>(solution_->x);
-  std::transform(solution, solution + Count{n} * count, x, [&](Scalar element) { return sign_ * element; });
+  std::copy_n(static_cast<const Scalar *>(solution_->x), Count{n} * count, x);
 }
 
 template <class Scalar>

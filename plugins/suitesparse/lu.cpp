@@ -93,7 +93,7 @@ double Lu<Scalar>::bytes_expected(const Info &analysis) {
 // The usual thresholds favour sparsity, and now and then let the elements grow. Partial pivoting then takes
 // over for good.
 template <class Scalar>
-kit::FirstIndex Lu<Scalar>::factor() {
+Flaws Lu<Scalar>::factor() {
   a_.update();
   bool is_regular = factor_once();
   if (is_regular && control_[UMFPACK_PIVOT_TOLERANCE] < 1 && !is_stable()) {
@@ -101,7 +101,7 @@ kit::FirstIndex Lu<Scalar>::factor() {
     is_regular = factor_once();
   }
   backend_.report("pivot_threshold", control_[UMFPACK_PIVOT_TOLERANCE]);
-  return is_regular ? kit::FirstIndex{} : kit::FirstIndex{zero_pivot_column()};
+  return is_regular ? Flaws{} : Flaws{.bad_pivot = {zero_pivot_column()}};
 }
 
 template <class Scalar>
@@ -131,8 +131,7 @@ template <class Scalar>
 bool Lu<Scalar>::is_stable() {
   constexpr double largest_backward_error = 1e-10;
   Scalar *const b = probe_b_.data(), *const x = probe_x_.data();
-  backend_.for_each(n_,
-                    [=](Index i) { b[i] = Scalar{static_cast<double>(kit::scrambled(i)) * 0x1p-63 - 1}; });
+  backend_.for_each(n_, [=](Index i) { b[i] = Scalar{factoring::probing_element(i)}; });
   solve(1, b, x);
   factoring::residual<Scalar>(backend_, a_.by_row(), b, x, b);
   const double size = factoring::max_norm(backend_, x, n_);

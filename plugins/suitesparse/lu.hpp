@@ -7,19 +7,17 @@
 #include <memory>
 
 #include "kit/backend.hpp"
-#include "suitesparse/factors.hpp"
+#include "suitesparse/by_column.hpp"
 
 namespace tenon::suitesparse {
 
 template <class Scalar>
-class Lu final : public Factors<Scalar> {
+class Lu final : public factoring::Factors<Scalar> {
  public:
   /// It reads the values too: whether the diagonal is nonzero decides how UMFPACK orders.
   Lu(kit::Backend &backend, ByColumn<Scalar> &a, Ordering ordering);
 
-  /// Returns the column of a zero pivot, if any.
-  kit::FirstIndex factor();
-
+  Flaws factor() override;
   FactorFacts facts() const override { return facts_; }
   void solve(Index count, Scalar *b, Scalar *x) override;
   void release() override { numeric_.reset(); }

@@ -12,7 +12,6 @@ namespace tenon::suitesparse {
 namespace {
 
 using namespace kit;
-using factoring::Ordering;
 
 template <class Scalar>
 class SuiteSparseQr {
@@ -20,20 +19,25 @@ class SuiteSparseQr {
   using Dense = Workspace::Owned<cholmod_dense>;
 
  public:
-  static constexpr bool solves_adjoint = true, solves_blocks = true, watches_solutions = true;
+  static constexpr bool solves_adjoint = true, solves_blocks = true, solves_batches = false;
+  static constexpr bool watches_solutions = true;
 
   SuiteSparseQr(Backend &backend, const Csr<Scalar> &a, Ordering ordering)
-      : rows_(a.rows), cols_(a.cols), matrix_(backend, a) {
+      : rows_(a.rows),
+        cols_(a.cols),
+        ordering_(ordering == Ordering::automatic ? Ordering::metis : ordering),
+        matrix_(backend, a) {
     cholmod_sparse view = matrix_.whole();
     workspace_->SPQR_grain = 1;  // one task, even in a build with threads of its own
     const auto analyse = [&] {
-      return SuiteSparseQR_symbolic<Entry>(code_of(ordering), true, &view, workspace_.get());
+      return SuiteSparseQR_symbolic<Entry>(code_of(ordering_), true, &view, workspace_.get());
     };
-    factor_ = workspace_.own(ordering == Ordering::metis ? backend.sheltered(analyse) : analyse(),
+    factor_ = workspace_.own(ordering_ == Ordering::metis ? backend.sheltered(analyse) : analyse(),
                              SuiteSparseQR_free<Entry>, "analyse the matrix");
     require_memory("QR", static_cast<double>(bytes()));
   }
 
+  Ordering ordering() const { return ordering_; }
   /// R, the reflections and the fronts all live on one stack.
   Count bytes() const { return factor_->QRsym->maxstack * Count{sizeof(Scalar)}; }
 
@@ -80,6 +84,7 @@ class SuiteSparseQr {
   }
 
   Index rows_, cols_;
+  Ordering ordering_;
   ByColumn<Scalar> matrix_;
   Workspace workspace_;
   Workspace::Owned<SuiteSparseQR_factorization<Entry>> factor_;

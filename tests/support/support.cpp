@@ -190,7 +190,8 @@ std::vector<Component> components(const std::string &role, const std::string &de
   std::vector<Component> found;
   for (const auto &plugin : installation()["plugins"]) {
     for (const auto &c : plugin["components"]) {
-      if (c["role"] == role && c["device"] == device)
+      const bool is_hidden = std::ranges::count(found, c["name"].get<std::string>(), &Component::name) > 0;
+      if (c["role"] == role && c["device"] == device && !is_hidden)
         found.push_back({c["name"], c["repeatable"], c["direct"], c["least_squares"], c["minimum_norm"],
                          c["types"].dump().find("complex") != std::string::npos});
     }
@@ -223,6 +224,15 @@ std::vector<Solver> all_solvers(const std::string &device) {
     }
   }
   return solvers;
+}
+
+std::string plugin_of_direct() {
+  for (const auto &plugin : installation()["plugins"]) {
+    for (const auto &c : plugin["components"]) {
+      if (c["name"] == "direct" && c["device"] == "cuda") return plugin["name"];
+    }
+  }
+  return "";
 }
 
 std::string gpu_obstacle() { return installation()["devices"][1]["reason"]; }

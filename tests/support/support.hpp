@@ -81,6 +81,9 @@ struct Solver {
 /// All that take any symmetric definite matrix: each method, and CG with each preconditioner and product.
 std::vector<Solver> all_solvers(const std::string &device);
 
+/// The one whose `direct` runs on a GPU: "cudss" or "qr".
+std::string plugin_of_direct();
+
 /// Why there is no GPU, or "".
 std::string gpu_obstacle();
 /// Skips the test, or fails it under TENON_REQUIRE_GPU=1, if there is no GPU.

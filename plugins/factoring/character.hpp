@@ -3,21 +3,20 @@
 
 #include "kit/backend.hpp"
 
-namespace tenon::suitesparse {
+namespace tenon::factoring {
 
 /// The first row of each kind.
 struct Character {
   kit::FirstIndex unsymmetric;               // it is not the conjugate of its column, rounding aside
   kit::FirstIndex positive, negative, zero;  // by the diagonal
 
-  Character operator+(const Character &other) const {
+  TENON_ANYWHERE Character operator+(const Character &other) const {
     return {unsymmetric + other.unsymmetric, positive + other.positive, negative + other.negative,
             zero + other.zero};
   }
 
-  bool may_be_definite() const {
-    return !unsymmetric.found() && !zero.found() && positive.found() != negative.found();
-  }
+  bool has_diagonal_pivots() const { return !unsymmetric.found() && !zero.found(); }
+  bool may_be_definite() const { return has_diagonal_pivots() && positive.found() != negative.found(); }
   bool is_like(const Character &other) const {
     return unsymmetric.found() == other.unsymmetric.found() && positive.found() == other.positive.found() &&
            negative.found() == other.negative.found() && zero.found() == other.zero.found();
@@ -29,8 +28,8 @@ Character character_of(kit::Backend &backend, const kit::Csr<Scalar> &a) {
   using kit::FirstIndex;
   // Refinement must make up for the difference, and single precision leaves it little room.
   constexpr double rounding = std::max(64 * kit::epsilon<double>, 4 * kit::epsilon<Scalar>);
-  const auto root_of_diagonal = [a](kit::Index row) { return std::sqrt(kit::magnitude(a.diagonal(row))); };
-  return backend.total<Character>(a.rows, [=](kit::Index row) {
+  return backend.total<Character>(a.rows, [=] TENON_KERNEL(kit::Index row) {
+    const auto root_of_diagonal = [&](kit::Index i) { return std::sqrt(kit::magnitude(a.diagonal(i))); };
     bool differs = false;
     for (kit::Index k = a.row_start[row]; k < a.row_start[row + 1] && !differs; ++k) {
       const kit::Index column = a.columns[k];
@@ -45,4 +44,4 @@ Character character_of(kit::Backend &backend, const kit::Csr<Scalar> &a) {
   });
 }
 
-}  // namespace tenon::suitesparse
+}  // namespace tenon::factoring

@@ -1,0 +1,43 @@
+#include "suitesparse/lapack.hpp"
+
+#include "suitesparse/host_memory.hpp"
+#include "suitesparse/one_thread.hpp"
+
+// LAPACK has no header that all its builds share. Fortran takes the length of a string last.
+extern "C" {
+using Getrf = void(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
+using Getrs = void(const char *operation, const int *n, const int *count, const void *a, const int *lda,
+                   const int *pivots, void *b, const int *ldb, int *info, std::size_t operation_length);
+Getrf dgetrf_, zgetrf_;
+Getrs dgetrs_, zgetrs_;
+}
+
+namespace tenon::suitesparse {
+
+template <class Scalar>
+kit::Buffer<Scalar> Lapack<Scalar>::allocate(double bytes) {
+  require_memory("dense LU", bytes);
+  return {backend_, kit::Count{n_} * n_};
+}
+
+template <class Scalar>
+kit::FirstIndex Lapack<Scalar>::factor(Scalar *elements) {
+  Getrf *const getrf = kit::is_complex<Scalar> ? zgetrf_ : dgetrf_;
+  int zero_pivot = 0;  // counted from 1
+  const OneThread one_thread;
+  getrf(&n_, &n_, elements, &n_, pivot_rows_.data(), &zero_pivot);
+  return kit::FirstIndex::where(zero_pivot > 0, zero_pivot - 1);
+}
+
+template <class Scalar>
+void Lapack<Scalar>::solve(const Scalar *elements, kit::Index count, Scalar *x) {
+  Getrs *const getrs = kit::is_complex<Scalar> ? zgetrs_ : dgetrs_;
+  int bad_argument = 0;
+  const OneThread one_thread;
+  getrs("N", &n_, &count, elements, &n_, pivot_rows_.data(), x, &n_, &bad_argument, 1);
+}
+
+template class Lapack<double>;
+template class Lapack<kit::Complex<double>>;
+
+}  // namespace tenon::suitesparse

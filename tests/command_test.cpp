@@ -92,10 +92,10 @@ TEST(Command, BenchRunsEachCaseAndChecksItsResults) {
     EXPECT_EQ(result.at("baseline_ms").is_number(),
               needs_no_gpu || (gpu_obstacle().empty() && result["case"] != "intake"));
   }
-  EXPECT_EQ(cases,
-            (std::vector<std::string>{"cg", "upload", "qr-step", "intake", "spmv", "spmv-transposed",
-                                      "many-vectors", "many-matrices", "overlap", "ilu-analysis", "ilu-exact",
-                                      "ilu-cg", "many-solves", "amg-first", "amg-step", "spmv-cpu"}));
+  EXPECT_EQ(cases, (std::vector<std::string>{"cg", "upload", "qr-step", "qr-first", "direct-step", "intake",
+                                             "spmv", "spmv-transposed", "many-vectors", "many-matrices",
+                                             "overlap", "ilu-analysis", "ilu-exact", "ilu-cg", "many-solves",
+                                             "amg-first", "amg-step", "spmv-cpu"}));
   EXPECT_TRUE(exits(run_tenon("bench spline"), 2, {"qr-step"}));
 }
 

@@ -58,7 +58,8 @@ TEST_F(GpuDirect, SmallAndNearlyFullMatricesAreDenseInEveryType) {
 TEST_F(GpuDirect, ALargeSparseMatrixGetsSparseFactors) {
   const bool has_cudss = plugin_of_direct() == "cudss";
   EXPECT_TRUE(solves_by(has_cudss ? "cholesky" : "qr", on_gpu(wide_grid()), wide_grid()));
-  EXPECT_TRUE(solves_by(has_cudss ? "lu" : "qr", on_gpu(wide_grid()), saddle(wide_grid())));
+  EXPECT_TRUE(solves_by(has_cudss ? "ldlt" : "qr", on_gpu(wide_grid()), saddle(wide_grid())));
+  EXPECT_TRUE(solves_by(has_cudss ? "lu" : "qr", on_gpu(wide_grid()), skewed(wide_grid())));
 }
 
 TEST_F(GpuDirect, ASingularMatrixIsNoSuccessAndLeavesTheSystemUsable) {
@@ -148,7 +149,7 @@ TEST_F(Cudss, AutoFollowsTheValues) {
   EXPECT_EQ(system.integer("method.rejected_factors"), 1);
 }
 
-TEST_F(Cudss, ANamedOneGivesTheRowAtFaultAndRecovers) {
+TEST_F(Cudss, ANamedOneSaysWhatIsAtFaultAndRecovers) {
   const Csr a = make_problem("poisson2d:30");
   const Vector b(a.rows, 1);
   Vector x(a.cols);
@@ -160,7 +161,7 @@ TEST_F(Cudss, ANamedOneGivesTheRowAtFaultAndRecovers) {
 
   const System ldlt = on_gpu(mapped(a, [](int i, int j, double v) { return i == 123 || j == 123 ? 0 : v; }),
                              {{"method.factorisation", "ldlt"}});
-  EXPECT_TRUE(fails(ldlt.solve(b, x), TENON_ZERO_PIVOT, {"row 123 is zero"}));
+  EXPECT_TRUE(fails(ldlt.solve(b, x), TENON_ZERO_PIVOT, {"a pivot is zero", "factorisation: lu"}));
   EXPECT_TRUE(solves_by("ldlt", ldlt, a));
 }
 
@@ -186,10 +187,23 @@ TEST_F(Cudss, ValuesThatNeedOtherPivotsAreSolved) {
   EXPECT_TRUE(solves_by("lu", system, heavy_where([](int i) { return i ^ 1; })));
 }
 
+TEST_F(Cudss, ALargeSaddlePointIsSolvedUnlessItIsSingular) {
+  const auto on_grid = [](const char *grid) {
+    return mapped(saddle(make_problem(grid)), [](int i, int j, double v) { return j > i ? 0.999 * v : v; });
+  };
+  const Csr a = on_grid("poisson2d:331");
+  EXPECT_TRUE(solves_by("lu", on_gpu(a), a));
+
+  // Here a line of zeros runs from corner to corner, and alternating signs along it are a null vector.
+  const Csr singular = on_grid("poisson2d:330");
+  Vector x(singular.cols);
+  EXPECT_NE(on_gpu(singular).solve(random_vector(singular.rows, 4), x), TENON_OK);
+}
+
 TEST_F(Cudss, SteadyStepsAllocateNothingAndRepeatOnRequest) {
   const Csr definite = make_problem("poisson3d:24");
   const Vector b = random_vector(definite.rows, 5);
-  for (const Csr &a : {definite, with_mixed_signs(definite), saddle(definite)}) {
+  for (const Csr &a : {definite, with_mixed_signs(definite), saddle(definite), skewed(definite)}) {
     for (const std::string repeatable : {"true", "false"}) {
       const System system = on_gpu(a, {{"method.repeatable", repeatable}});
       const Vector first = system.solved(b);
@@ -209,12 +223,12 @@ TEST_F(Cudss, SteadyStepsAllocateNothingAndRepeatOnRequest) {
 }
 
 TEST_F(Cudss, AutoFactorsALargeSystemOnTheGpuRepeatably) {
-  const Csr a = saddle(make_problem("poisson2d:330"));
+  const Csr a = saddle(make_problem("poisson2d:331"));
   const System system({{"device", "auto"}});
   system.load(a);
   const Vector b = a.times(random_vector(a.cols, 6));
   EXPECT_LE(a.relative_residual(b, system.solved(b)), 1e-8);
-  EXPECT_EQ(system.text("solver"), "default/direct");
+  EXPECT_EQ(system.text("solver"), "default/direct") << system.text("attempt.1.message");
   EXPECT_EQ(system.text("device"), "cuda");
   EXPECT_EQ(system.integer("repeatable"), 1);
 }

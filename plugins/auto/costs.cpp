@@ -29,7 +29,12 @@ Costs Costs::of_elliptic(const Facts &facts, Extent extent) {
   const double stiffness = facts.is_nearly_dominant() ? 1 : 3.5;  // a structure slows both iterations alike
   const double products = stiffness * jacobi_iterations(facts, extent) * (facts.is_hermitian() ? 1 : 1.2);
   const double hierarchies = facts.is_complex ? never : stiffness;
-  if (facts.on_gpu) return {products * (1e4 + 0.0075 * entries), hierarchies * (5e6 + 1.2 * entries), never};
+  if (facts.on_gpu) {
+    const double share = facts.is_nearly_dominant() ? 1 : 0.63;  // a structure's hierarchy is dearer there
+    return {.jacobi = share * products * (1e4 + 0.004 * entries + 0.035 * rows),
+            .multigrid = hierarchies * (2.2e6 + 0.6 * entries + 6 * rows),
+            .direct = never};
+  }
   // The larger a factor's dense blocks, the quicker each of its operations.
   return {.jacobi = products * (3e3 + entries + 8 * rows),
           .multigrid = hierarchies * (5e5 + 150 * entries + 2000 * rows),

@@ -16,6 +16,7 @@ using kit::text;
 constexpr double trifling = 1e6, affordable = 1e11, last_resort = 3e13;
 constexpr double qr_over_cholesky = 16;     // the separators of AᵀA are twice as wide
 constexpr kit::Index few_entries = 30'000;  // for which any solver takes milliseconds
+constexpr kit::Index few_rows = 200;        // for which a GPU factors densely
 
 class Planner {
  public:
@@ -34,8 +35,10 @@ class Planner {
     if (facts_.preconditioner) return preconditioned_by_user();
     if (facts_.has_diagonal() && (traits_.below.value <= 0 || traits_.above.value <= 0)) return triangular();
     const bool is_dominant = iterations_by_dominance(traits_) <= 50;
-    if (is_narrow() && !(is_dominant && facts_.entries > few_entries))
-      return by_factors("the matrix is small or has a narrow band");
+    // On a GPU a sparse analysis takes as long as a thousand iterations.
+    const bool iterates_sooner = facts_.on_gpu ? facts_.rows > few_rows && (is_dominant || is_elliptic())
+                                               : is_dominant && facts_.entries > few_entries;
+    if (is_narrow() && !iterates_sooner) return by_factors("the matrix is small or has a narrow band");
     if (is_dominant) return dominant();
     if (merits_search()) extent_ = facts_.search_graph();
     if (is_elliptic()) return elliptic();

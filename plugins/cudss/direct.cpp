@@ -17,6 +17,7 @@ class Library {
         ldlt_(backend, a, Kind::ldlt),
         lu_(backend, a, Kind::lu) {}
 
+  static constexpr bool mends_zero_pivots = true;
   static bool has(Kind) { return true; }
 
   std::span<const Kind> kinds() const {

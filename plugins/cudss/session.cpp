@@ -181,12 +181,6 @@ Session::Pivots Session::factor(double least_pivot) {
   return {{order[failed_step - 1]}, 0};
 }
 
-void Session::read_pivots(void *pivots) {
-  std::size_t written = 0;
-  check(cudssDataGet(handle_.get(), data_.get(), CUDSS_DATA_DIAG, pivots, a_.rows * scalar_bytes(), &written),
-        "give its pivots");
-}
-
 void Session::solve(Index count, const void *b, void *x) {
   if (count > 1 && !is_repeatable_)
     return check(execute(CUDSS_PHASE_SOLVE, describe_vectors(count, x), describe_vectors(count, b)), "solve");

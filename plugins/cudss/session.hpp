@@ -56,8 +56,6 @@ class Session {
   };
   /// Except in Cholesky, a pivot that is smaller than `least_pivot` is replaced by it.
   Pivots factor(double least_pivot);
-  /// Of LDLᴴ, by the matrix's rows, into the GPU's memory.
-  void read_pivots(void *pivots);
   void solve(Index count, const void *b, void *x);
 
  private:

@@ -5,7 +5,7 @@
 // level. Each solve then takes as many steps as that took.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "cudss/session.hpp"
 #include "factoring/vectors.hpp"
@@ -31,9 +31,9 @@ class StaticFactors final : public factoring::Factors<Scalar> {
       if (kind_ != Kind::lu || is_flawless(flaws)) return flaws;
     }
     // For LU, perhaps again: other values may need another matching.
-    session_.emplace(
-        backend_, Matrix{a_.rows, a_.entries, a_.row_start, a_.columns, a_.values, kit::is_complex<Scalar>},
-        kind_);
+    const Matrix matrix{a_.rows, a_.entries, a_.row_start, a_.columns, a_.values, kit::is_complex<Scalar>};
+    session_.reset();
+    session_ = std::make_unique<Session>(backend_, matrix, kind_);
     ++analyses_;
     return factor_and_prove();
   }
@@ -94,13 +94,6 @@ class StaticFactors final : public factoring::Factors<Scalar> {
     backend_.for_each(a_.rows, [=, step = step_.data()] TENON_KERNEL(Index i) { x[i] += step[i]; });
   }
 
-  kit::FirstIndex first_perturbed_pivot(double least_pivot) {
-    session_->read_pivots(r_.data());
-    return kit::find_first(backend_, a_.rows, [=, pivots = r_.data()] TENON_KERNEL(Index i) {
-      return kit::magnitude(pivots[i]) <= least_pivot;
-    });
-  }
-
  private:
   static constexpr double proven_growth = 1e3;
   static constexpr int most_steps = 10;
@@ -118,7 +111,7 @@ class StaticFactors final : public factoring::Factors<Scalar> {
       const std::size_t choice = (choice_ + tried) % least_pivots.size();
       const Session::Pivots pivots = session_->factor(least_pivots[choice]);
       if (kind_ == Kind::cholesky) return {.bad_pivot = pivots.not_positive};
-      const Flaws flaws = prove(pivots.perturbed > 0, least_pivots[choice]);
+      const Flaws flaws = prove(pivots.perturbed > 0);
       backend_.report("perturbed_pivots", Count{pivots.perturbed});
       backend_.report("refinement_steps", Count{steps_});
       if (is_flawless(flaws)) {
@@ -130,7 +123,7 @@ class StaticFactors final : public factoring::Factors<Scalar> {
     return worst;
   }
 
-  Flaws prove(bool is_perturbed, double least_pivot) {
+  Flaws prove(bool is_perturbed) {
     start_probe();
     Sizes sizes{};
     double growth = HUGE_VAL;
@@ -144,7 +137,8 @@ class StaticFactors final : public factoring::Factors<Scalar> {
       if (steps_ == most_steps || growth == HUGE_VAL || (steps_ > 0 && 2 * sizes.step > before.step)) break;
     }
     if (!is_perturbed) return {.growth = growth};
-    if (kind_ == Kind::ldlt) return {.bad_pivot = first_perturbed_pivot(least_pivot), .growth = HUGE_VAL};
+    if (kind_ == Kind::ldlt)
+      return {.growth = HUGE_VAL};  // the versions differ on which pivot is which row's
     // ‖Ax‖ ≤ 1 + ‖r‖, so a large enough x is a null vector.
     const bool is_null_vector = std::isfinite(sizes.x) && 1 + sizes.r <= 1e-10 * sizes.x;
     return {
@@ -155,7 +149,7 @@ class StaticFactors final : public factoring::Factors<Scalar> {
   kit::Backend &backend_;
   kit::Csr<Scalar> a_;
   Kind kind_;
-  std::optional<Session> session_;
+  std::unique_ptr<Session> session_;
   kit::Buffer<int> is_used_;
   kit::Buffer<Scalar> probe_b_, probe_x_, r_, step_;
   std::size_t choice_ = 0;  // among the least pivots

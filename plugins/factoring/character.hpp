@@ -15,8 +15,9 @@ struct Character {
             zero + other.zero};
   }
 
-  bool has_diagonal_pivots() const { return !unsymmetric.found() && !zero.found(); }
-  bool may_be_definite() const { return has_diagonal_pivots() && positive.found() != negative.found(); }
+  bool may_be_definite() const {
+    return !unsymmetric.found() && !zero.found() && positive.found() != negative.found();
+  }
   bool is_like(const Character &other) const {
     return unsymmetric.found() == other.unsymmetric.found() && positive.found() == other.positive.found() &&
            negative.found() == other.negative.found() && zero.found() == other.zero.found();

@@ -1,6 +1,7 @@
 // The method `direct`: the choice among a library's factorisations, and what each failure means.
 //
 // A Library is made from (Backend &, the scaled Csr), and has
+//   static bool mends_zero_pivots         then LDLᴴ does not need a full diagonal
 //   static bool has(Kind)                 a named kind that it lacks counts as auto
 //   std::span<const Kind> kinds()         those to try, in order; the last takes any matrix
 //   bool is_worth_trying(Kind)
@@ -35,7 +36,7 @@ class Direct {
 
   void setup() {
     const Character before = std::exchange(character_, character_of(backend_, a_));
-    if (character_.has_diagonal_pivots() || named_ == Kind::cholesky || named_ == Kind::ldlt) {
+    if (suits(Kind::ldlt) || named_ == Kind::cholesky || named_ == Kind::ldlt) {
       scaled_.update_symmetrically(character_.negative.index < character_.positive.index ? -1 : 1);
     } else {
       scaled_.update(Scaling::rows_and_columns);
@@ -89,7 +90,8 @@ class Direct {
 
   bool suits(Kind kind) const {
     if (kind == Kind::cholesky) return character_.may_be_definite();
-    return kind != Kind::ldlt || character_.has_diagonal_pivots();
+    if (kind != Kind::ldlt) return true;
+    return !character_.unsymmetric.found() && (Library<Wide>::mends_zero_pivots || !character_.zero.found());
   }
 
   Kind choose_and_factor(std::size_t first) {
@@ -139,6 +141,8 @@ class Direct {
                   " is zero or has the wrong sign; use factorisation: auto");
     }
     if (flaws.growth <= tolerable_growth) return;
+    if (flaws.growth == HUGE_VAL && !flaws.grown.found())
+      throw Error(TENON_ZERO_PIVOT, "a pivot is zero or tiny", advice);
     throw Error(TENON_ZERO_PIVOT,
                 flaws.grown.found() ? kit::text("a tiny pivot makes row ", number_of(flaws.grown))
                                     : "the pivots let the factor",

@@ -34,6 +34,7 @@ class Library {
  public:
   Library(kit::Backend &backend, const kit::Csr<Scalar> &a) : backend_(backend), a_(a) {}
 
+  static constexpr bool mends_zero_pivots = false;
   static bool has(Kind kind) { return kind == Kind::dense; }
 
   static std::span<const Kind> kinds() {

@@ -19,6 +19,7 @@ class Library {
   Library(kit::Backend &backend, const kit::Csr<Scalar> &a)
       : backend_(backend), a_(a), ordering_(factoring::ordering_of(backend)) {}
 
+  static constexpr bool mends_zero_pivots = false;
   static bool has(Kind) { return true; }
 
   static std::span<const Kind> kinds() {
@@ -68,10 +69,11 @@ class Library {
   std::optional<Lu<Scalar>> lu_;
 };
 
+// Not named as in qr.cpp: GCC would link the two registrations as one, unnamed namespace or not.
 template <class Scalar>
-using Method = factoring::Direct<Scalar, Library>;
+using Direct = factoring::Direct<Scalar, Library>;
 
-const kit::Registration<Method> registration(factoring::direct_description(
+const kit::Registration<Direct> registration(factoring::direct_description(
     "Cholesky, LDL' or LU by CHOLMOD, UMFPACK and LAPACK, for square systems.", TENON_REPEATABLE));
 
 }  // namespace

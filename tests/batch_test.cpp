@@ -201,10 +201,10 @@ TEST_P(Batch, OtherSolversTakeTheMembersInTurn) {
 TEST_P(Batch, QrTakesTheMembersTogetherOnAGpu) {
   const System system = with_pattern(device(), {{"method", "qr"}});
   for_each_type([&]<class T>(T) {
-    for (const int count : {1, 300, 7}) {
+    for (const int count : {2, 300, 7, 33, 2}) {
       Members<T> members(count, Kind::general, 1);
       EXPECT_TRUE(members.solved_by(system));
-      EXPECT_EQ(system.integer("batch_in_turn"), device() == "cuda" ? 0 : count);
+      EXPECT_EQ(system.integer("batch_in_turn"), device() == "cuda" ? 0 : count) << count;
     }
   });
 }

@@ -20,9 +20,14 @@ class BatchQr {
   template <class Scalar>
   void solve(const tenon_batch &batch, double rank_tolerance) {
     constexpr Count most_factor_entries = Count{1} << 27;
-    reserve(static_cast<Index>(std::clamp<Count>(most_factor_entries / a_.factor_entries, 1, batch.count)));
-    for (Index first = 0; first < batch.count; first += capacity_) {
-      const Index count = std::min(capacity_, batch.count - first);
+    const Count most = std::min<Count>(most_factor_entries / a_.factor_entries, batch.count);
+    if (most < 2) throw kit::Error(TENON_UNSUPPORTED, "one system at a time is no batch");
+    // cuSOLVER spoils some of a batch that is smaller than it was sized for. So the last part overlaps
+    // instead.
+    const auto count = static_cast<Index>(kit::divide_up(batch.count, kit::divide_up(batch.count, most)));
+    size_for(count);
+    for (Index done = 0; done < batch.count; done += count) {
+      const Index first = std::min(done, batch.count - count);
       gather<Scalar>(batch, first, count);
       factor_and_solve(probe_, count);
       judge(batch.statuses + first, count, rank_tolerance);
@@ -90,9 +95,9 @@ class BatchQr {
                     kit::for_vendor(values_.data()), a_.row_start.data(), a_.columns.data(), rest...);
   }
 
-  void reserve(Index count) {
-    if (count <= capacity_) return;
-    capacity_ = 0;
+  void size_for(Index count) {
+    if (count == count_) return;
+    count_ = 0;
     values_ = {backend_, Count{count} * a_.entries};
     b_ = {backend_, Count{count} * a_.rows};
     probe_ = {backend_, Count{count} * a_.rows};
@@ -107,7 +112,7 @@ class BatchQr {
     std::size_t factor_bytes = 0, work_bytes = 0;
     factoring::check(call(size, count, info_.get(), &factor_bytes, &work_bytes), "size a batch");
     work_ = {backend_, static_cast<Count>(work_bytes)};
-    capacity_ = count;
+    count_ = count;
   }
 
   void factor_and_solve(const kit::Buffer<Wide> &b, Index count) {
@@ -120,7 +125,7 @@ class BatchQr {
 
   kit::Backend &backend_;
   const Permuted &a_;
-  Index capacity_ = 0;
+  Index count_ = 0;
   kit::Buffer<Wide> values_, b_, probe_, x_;
   kit::Buffer<std::byte> work_;
   CsrqrInfo info_;

@@ -39,52 +39,6 @@ struct Tables {
       : ra(memory, ra_bits(tier)), rap(memory + Table::bytes_for(ra_bits(tier)), rap_bits(tier)) {}
 };
 
-TENON_KERNEL std::int64_t nearest_integer(double value) {
-  return static_cast<std::int64_t>(value + std::copysign(0.5, value));
-}
-
-/// Entries of a row whose loads are in flight together.
-template <bool with_sums, class Value>
-struct Entries {
-  static constexpr int count = team_size > 1 ? 4 : 1;
-
-  Index columns[count];  // -1 beyond the row's end
-  Value values[count];
-
-  TENON_KERNEL Entries(const Csr<Value> &m, Index begin, Index length, Index first, Index stride) {
-    TENON_UNROLL
-    for (int j = 0; j < count; ++j) {
-      const Index k = first + j * stride;
-      columns[j] = k < length ? m.columns[begin + k] : -1;
-      values[j] = with_sums && k < length ? m.values[begin + k] : 0;
-    }
-  }
-};
-
-/// to += factor(i) · m(source(i), :) · diag(scales) for each i < count, with 2^lane_bits lanes to a row.
-template <bool with_sums, class Value, class Source, class Factor>
-TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m,
-                           const double *scales, int lane_bits, Index count, Source source, Factor factor) {
-  using Batch = Entries<with_sums, Value>;
-  const Index lanes = 1 << lane_bits;
-  group.for_each(count << lane_bits, [&](Index worker) {
-    if (to.overflows()) return;
-    const Index row = source(worker >> lane_bits), begin = m.row_start[row],
-                length = m.row_start[row + 1] - begin;
-    const double multiplier = with_sums ? factor(worker >> lane_bits) : 0;
-    for (Index first = worker & (lanes - 1); first < length; first += Batch::count * lanes) {
-      const Batch batch(m, begin, length, first, lanes);
-      TENON_UNROLL
-      for (int j = 0; j < Batch::count; ++j) {
-        const Index column = batch.columns[j];
-        if (column < 0) continue;
-        const double value = with_sums && scales ? batch.values[j] * scales[column] : batch.values[j];
-        to.add(column, nearest_integer(multiplier * value));
-      }
-    }
-  });
-}
-
 struct Work : Triple {
   int a_lane_bits, p_lane_bits;
 

@@ -1,5 +1,7 @@
 #include "amg/matrix.hpp"
 
+#include <algorithm>
+
 #include "kit/scan.hpp"
 
 namespace tenon::amg {
@@ -12,7 +14,7 @@ Count sum_into_starts(Backend &backend, Buffer<Index> &lengths) {
   return total;
 }
 
-// Entries reach their row in any order, and then each counts those that belong before it.
+// Entries reach their row in any order, and are then put in order. On a GPU each counts those before it.
 Matrix<float> transposed_pattern(Backend &backend, const Csr<float> &a) {
   Matrix<float> t(backend, a.cols, a.rows);
   fill(backend, t.row_start.data(), a.cols, 0);
@@ -26,14 +28,23 @@ Matrix<float> transposed_pattern(Backend &backend, const Csr<float> &a) {
     for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
       arrived[atomic_increment(next[a.columns[k]])] = row;
   });
-  backend.for_each(a.entries,
-                   [=, start = t.row_start.data(), columns = t.columns.data()] TENON_KERNEL(Index k) {
-                     const Index row = segment_of(start, a.cols, k), column = arrived[k];
-                     Index place = start[row];
-                     for (Index other = place, end = start[row + 1]; other < end; ++other)
-                       place += arrived[other] < column ? 1 : 0;
-                     columns[place] = column;
-                   });
+  const Index *const start = t.row_start.data();
+  Index *const columns = t.columns.data();
+#ifdef __CUDACC__
+  backend.for_each(a.entries, [=] TENON_KERNEL(Index k) {
+    const Index row = segment_of(start, a.cols, k), column = arrived[k];
+    Index place = start[row];
+    for (Index other = place, end = start[row + 1]; other < end; ++other)
+      place += arrived[other] < column ? 1 : 0;
+    columns[place] = column;
+  });
+#else
+  backend.for_each(a.cols, [=](Index row) {
+    Index *const first = columns + start[row];
+    Index *const last = std::copy(arrived + start[row], arrived + start[row + 1], first);
+    if (!std::is_sorted(first, last)) std::sort(first, last);
+  });
+#endif
   return t;
 }
 

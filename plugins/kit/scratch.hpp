@@ -2,37 +2,17 @@
 // if it fits there.
 //
 //   scratch.run(backend, threads, body)   body(group, begin, end, memory) by a group for each range
-//
-// The members of a group may use the calls below on that memory at the same time.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "kit/group.hpp"
 
 namespace tenon::kit {
 
 #ifdef __CUDACC__
-
-__device__ inline Index current(const Index &place) { return *static_cast<const volatile Index *>(&place); }
-
-/// Stores `value` if `expected` is there, and returns what was.
-__device__ inline Index claim(Index &place, Index expected, Index value) {
-  return atomicCAS(&place, expected, value);
-}
-
-__device__ inline Index take_ticket(Index &count) { return atomicAdd(&count, 1); }
-
-// In halves, since shared memory has no 64-bit addition.
-__device__ inline void accumulate(std::int64_t &sum, std::int64_t term) {
-  auto *const halves = reinterpret_cast<unsigned *>(&sum);
-  const auto low = static_cast<unsigned>(term), high = static_cast<unsigned>(term >> 32);
-  const bool carries = atomicAdd(halves, low) + low < low;
-  atomicAdd(halves + 1, high + (carries ? 1 : 0));
-}
 
 template <bool in_shared, class Body>
 __global__ void __launch_bounds__(detail::widest_block)
@@ -57,13 +37,6 @@ inline int shared_memory_bytes() {
 
 constexpr int shared_memory_bytes() { return 0; }
 
-inline Index current(const Index &place) { return place; }
-inline Index claim(Index &place, Index expected, Index value) {
-  return place == expected ? std::exchange(place, value) : place;
-}
-inline Index take_ticket(Index &count) { return count++; }
-inline void accumulate(std::int64_t &sum, std::int64_t term) { sum += term; }
-
 #endif
 
 class Scratch {
@@ -82,7 +55,7 @@ class Scratch {
   }
 
   template <class Body>
-  void run(Backend &backend, Index threads, const Body &body) const {
+  void run(Backend &backend, [[maybe_unused]] Index threads, const Body &body) const {
 #ifdef __CUDACC__
     constexpr Count without_asking = 48 << 10;
     const Count shared = memory_.size() == 0 ? bytes_ : 0;
@@ -94,8 +67,11 @@ class Scratch {
     backend.launch_with_shared(static_cast<unsigned>(shared), kernel, groups_, threads, count_,
                                memory_.data(), bytes_, body);
 #else
-    Group::for_each_slot(backend, groups_, threads, [&](Group group, Index slot) {
-      body(group, static_cast<Index>(count_ * slot / groups_),
+    // The ranges take unequal times, so each goes to the next free thread.
+    constexpr Count heavy = 1 << 14;
+    const Tiling one_by_one{.entries = groups_ > 1 ? groups_ * heavy : 0, .scattered = true};
+    backend.for_each_tiled(groups_, one_by_one, [&](Index slot, Index) {
+      body(Group{}, static_cast<Index>(count_ * slot / groups_),
            static_cast<Index>(count_ * (slot + 1) / groups_), memory_.data() + bytes_ * slot);
     });
 #endif

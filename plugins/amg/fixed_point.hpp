@@ -1,0 +1,15 @@
+// Integers add up to the same bits in any order, so threads that sum in fixed point need not take turns.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "kit/backend.hpp"
+
+namespace tenon::amg {
+
+TENON_KERNEL inline std::int64_t nearest_integer(double value) {
+  return static_cast<std::int64_t>(value + std::copysign(0.5, value));
+}
+
+}  // namespace tenon::amg

@@ -1,4 +1,4 @@
-// From a place for each slot to the canonical pattern: one stable sort, which every layout goes through.
+// From a place for each slot to the canonical pattern: one stable sort, which serves every layout.
 #pragma once
 
 #include <bit>

@@ -1,6 +1,7 @@
 #include "core/kernels/intake.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/kernels/assembly.hpp"
 #include "core/kernels/caller_indices.hpp"
@@ -85,6 +86,40 @@ bool is_canonical(Backend &backend, const Pattern &pattern) {
   return backend.total<Index>(pattern.entries(), drops_at) == backend.total<Index>(pattern.rows, drops_into);
 }
 
+/// Most CSR that is not canonical only has its short rows in another order, such as with the diagonal or the
+/// ghosts apart. Empty if a row is long or has a column twice.
+std::optional<MappedPattern> with_sorted_rows(Backend &backend, const Pattern &given, const Slots &slots) {
+  constexpr Index longest = 64;
+  const Index *const start = given.row_start.data(), *const unsorted = given.columns.data();
+  const auto is_long = [=] TENON_KERNEL(Index row) { return start[row + 1] - start[row] > longest; };
+  if (find_first(backend, given.rows, is_long).found()) return std::nullopt;
+
+  MappedPattern made{{given.rows,
+                      given.cols,
+                      given.first_index,
+                      given.row_start.copy_to(backend),
+                      {backend, given.entries()}},
+                     {slots, {backend, given.entries()}, {}}};
+  const auto sort_row = [=, columns = made.pattern.columns.data(), order = made.map.order.data()]
+      TENON_KERNEL(Index row) -> Index {
+    Index repeats = 0;
+    for (Index k = start[row], first = k, end = start[row + 1]; k < end; ++k) {
+      const Index column = unsorted[k];
+      Index place = k;
+      for (; place > first && columns[place - 1] > column; --place) {
+        columns[place] = columns[place - 1];
+        order[place] = order[place - 1];
+      }
+      repeats += place > first && columns[place - 1] == column ? 1 : 0;
+      columns[place] = column;
+      order[place] = k;
+    }
+    return repeats;
+  };
+  if (backend.total<Index>(given.rows, sort_row) > 0) return std::nullopt;
+  return made;
+}
+
 class KitIntake final : public Intake {
  public:
   explicit KitIntake(const Host &host) : backend_(host) {}
@@ -105,6 +140,8 @@ class KitIntake final : public Intake {
     Pattern as_given{rows, cols, caller.base(), std::move(first), std::move(second)};
     const bool plain_csr = caller.layout == TENON_LAYOUT_CSR && slots.count() == blocks;
     if (plain_csr && is_canonical(backend_, as_given)) return {std::move(as_given), {slots, {}, {}}};
+    if (auto sorted = plain_csr ? with_sorted_rows(backend_, as_given, slots) : std::nullopt)
+      return std::move(*sorted);
 
     Assembly assembly(backend_, rows, cols, slots);
     assembly.add(

@@ -6,12 +6,14 @@ include(GNUInstallDirs)
 
 option(TENON_CUDA "Build for NVIDIA GPUs if CUDA 12.4 or later is found" ON)
 option(TENON_CUDSS "Build the plugin for NVIDIA's cuDSS if that is found" ON)
+option(TENON_MPI "Build for distributed systems if MPI and hypre are found" ON)
 option(TENON_FORTRAN "Build the Fortran module if a compiler is found" ON)
 option(TENON_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Cudss.cmake)
+include(cmake/Hypre.cmake)
 include(cmake/Modules.cmake)
 
 if(TENON_TESTS)

@@ -76,17 +76,32 @@ Array element_of(const tenon_array *list, int64_t i, int type) {
 
 int tenon_set_pattern_arrays(tenon_system *system, int layout, int64_t rows, int64_t cols, int64_t count,
                              const tenon_array *first, const tenon_array *second, int flags) {
-  return with_system(system, [&](Entry &entry) {
+  return on_all_ranks(system, "pattern", [&](core::System &own) {
     const auto [one, other] = of_one_type(Holding::indices, first, second);
-    entry.system.set_pattern({layout, rows, cols, count, one, other, flags});
+    own.set_pattern({layout, rows, cols, count, one, other, flags});
+  });
+}
+
+int tenon_set_global_csr_arrays(tenon_system *system, int64_t first_row, int64_t rows,
+                                const tenon_array *row_start, const tenon_array *columns, int flags) {
+  return on_all_ranks(system, "global pattern", [&](core::System &own) {
+    own.set_global_csr(first_row, rows, of_one_type(Holding::indices, row_start)[0],
+                       of_one_type(Holding::indices, columns)[0], flags);
+  });
+}
+
+int tenon_set_global_index_array(tenon_system *system, int64_t owned, int64_t ghosts,
+                                 const tenon_array *indices) {
+  return on_all_ranks(system, "indices", [&](core::System &own) {
+    own.set_global_indices(owned, ghosts, of_one_type(Holding::indices, indices)[0]);
   });
 }
 
 int tenon_set_value_arrays(tenon_system *system, const tenon_array *diagonal, const tenon_array *values,
                            const tenon_array *mirror_values) {
-  return with_system(system, [&](Entry &entry) {
+  return on_all_ranks(system, "values", [&](core::System &own) {
     const auto arrays = of_one_type(Holding::scalars, diagonal, values, mirror_values);
-    entry.system.set_values({arrays[0], arrays[1], arrays[2]});
+    own.set_values({arrays[0], arrays[1], arrays[2]});
   });
 }
 
@@ -121,9 +136,9 @@ int tenon_set_factors(tenon_system *system, tenon_system *lower, tenon_system *u
 }
 
 int tenon_precondition_arrays(tenon_system *system, const tenon_array *r, const tenon_array *z) {
-  return with_system(system, [&](Entry &entry) {
+  return on_all_ranks(system, "precondition", [&](core::System &own) {
     const auto vectors = of_one_type(Holding::scalars, r, z);
-    entry.system.precondition(vectors[0], vectors[1]);
+    own.precondition(vectors[0], vectors[1]);
   });
 }
 
@@ -156,17 +171,25 @@ int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b
 
 int tenon_multiply_arrays(tenon_system *system, int operation, int64_t count, const void *alpha,
                           const tenon_array *x, const void *beta, const tenon_array *y, int timing) {
-  const auto multiply = [&](Entry &entry) {
+  const auto request = [&] {
     const auto [in, out] = of_one_type(Holding::scalars, x, y);
-    const core::ProductCall call = call_of(operation, count, alpha, beta, in.type);
-    const core::System::Product product{&entry.system,
-                                        {in, out, core::location_of(in.data), core::location_of(out.data)}};
-    if (checked_timing(timing) == TENON_BLOCKING) return entry.system.multiply(call, product.vectors);
-    if (product.vectors.touch_host()) return start(entry, entry.system.multiply_later(call, product.vectors));
-    entry.backlog.finish();
-    core::System::multiply_each(call, {&product, 1}, TENON_ASYNC);
+    return std::pair{call_of(operation, count, alpha, beta, in.type),
+                     core::ProductVectors{in, out, core::location_of(in.data), core::location_of(out.data)}};
   };
-  return timing == TENON_BLOCKING ? with_system(system, multiply) : with_entry(system, multiply);
+  if (timing == TENON_BLOCKING) {
+    return on_all_ranks(system, "multiply", [&](core::System &own) {
+      const auto [call, vectors] = request();
+      own.multiply(call, vectors);
+    });
+  }
+  return with_entry(system, [&](Entry &entry) {
+    const auto [call, vectors] = request();
+    checked_timing(timing);
+    if (vectors.touch_host()) return start(entry, entry.system.multiply_later(call, vectors));
+    entry.backlog.finish();
+    const core::System::Product product{&entry.system, vectors};
+    core::System::multiply_each(call, {&product, 1}, TENON_ASYNC);
+  });
 }
 
 int tenon_multiply_each_arrays(int64_t count, tenon_system *const *systems, int operation, const void *alpha,

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "capi/handles.hpp"
+#include "core/device/launch.hpp"
 #include "core/messages.hpp"
 #include "kit/floating_point.hpp"
 
@@ -21,6 +22,7 @@ inline int fail(int status, const char *message) {
 template <class Work>
 int guarded(Work work) noexcept {
   const kit::DefaultFloatingPoint environment;
+  const core::OwnCores threads;
   if constexpr (std::is_void_v<decltype(work())>) {
     return kit::status_of(work, fail);
   } else {
@@ -49,15 +51,33 @@ int with_system(tenon_system *token, Work work) noexcept {
   });
 }
 
+/// As with_system, for a call that all ranks of a distributed system make. `name` tells it from the others.
+template <class Work>
+int on_all_ranks(tenon_system *token, const char *name, Work work) noexcept {
+  return with_system(token, [&](Entry &entry) {
+    core::Ranks *const ranks = entry.system.ranks();
+    int verdict = TENON_OK;
+    core::together(ranks, [&] {
+      if (ranks) ranks->same(name, "are in different calls");
+      if constexpr (std::is_void_v<decltype(work(entry.system))>) {
+        work(entry.system);
+      } else {
+        verdict = work(entry.system);
+      }
+    });
+    return verdict;
+  });
+}
+
 /// Gives a solve's status, with its message.
 inline int verdict_of(const core::System &system, int status) {
   return status == TENON_OK ? status : core::set_last_error(status, system.message());
 }
 
-/// As with_system, where work(system) returns the status of a solve.
+/// As on_all_ranks, where work(system) returns the status of a solve.
 template <class Work>
 int solving(tenon_system *token, Work work) noexcept {
-  return with_system(token, [&](Entry &entry) { return verdict_of(entry.system, work(entry.system)); });
+  return on_all_ranks(token, "solve", [&](core::System &system) { return verdict_of(system, work(system)); });
 }
 
 template <class T>

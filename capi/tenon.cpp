@@ -39,13 +39,19 @@ int tenon_destroy(tenon_system *system) {
 }
 
 int tenon_set_option(tenon_system *system, const char *key, const char *value) {
-  return with_system(
-      system, [&](Entry &entry) { entry.system.set_option(required(key, "key"), required(value, "value")); });
+  return on_all_ranks(system, "option", [&](core::System &own) {
+    own.set_option(required(key, "key"), required(value, "value"));
+  });
 }
 
 int tenon_set_option_real(tenon_system *system, const char *key, double value) {
-  return with_system(
-      system, [&](Entry &entry) { entry.system.set_option(required(key, "key"), core::exact_text(value)); });
+  return on_all_ranks(system, "option", [&](core::System &own) {
+    own.set_option(required(key, "key"), core::exact_text(value));
+  });
+}
+
+int tenon_set_fortran_communicator(tenon_system *system, int communicator) {
+  return with_system(system, [&](Entry &entry) { entry.system.set_communicator(communicator); });
 }
 
 int tenon_get_int(tenon_system *system, const char *key, int64_t *value) {
@@ -108,4 +114,11 @@ int tenon_describe_plugins(const char **json) {
 
 int tenon_reject_argument(const char *message) {
   return fail(TENON_INVALID_ARGUMENT, message ? message : "");
+}
+
+int tenon_reject_call(tenon_system *system, const char *message) {
+  return with_entry(system, [&](const Entry &entry) {
+    core::together(entry.system.ranks(),
+                   [&] { throw Error(TENON_INVALID_ARGUMENT, message ? message : ""); });
+  });
 }

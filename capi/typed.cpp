@@ -63,6 +63,20 @@ int solve_named(const char *name, const core::CallerPattern &pattern, const Arra
 
 }  // namespace
 
+int tenon_set_global_csr(tenon_system *system, int64_t first_row, int32_t rows, const int32_t *row_start,
+                         const int64_t *columns, int flags) {
+  return tenon_set_global_csr_arrays(system, first_row, rows, Given(row_start), Given(columns), flags);
+}
+
+int tenon_set_global_csr_i64(tenon_system *system, int64_t first_row, int64_t rows, const int64_t *row_start,
+                             const int64_t *columns, int flags) {
+  return tenon_set_global_csr_arrays(system, first_row, rows, Given(row_start), Given(columns), flags);
+}
+
+int tenon_set_global_indices(tenon_system *system, int32_t owned, int32_t ghosts, const int64_t *indices) {
+  return tenon_set_global_index_array(system, owned, ghosts, Given(indices));
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 
 #define TENON_PATTERN_CALLS(suffix, I)                                                                  \

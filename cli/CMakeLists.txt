@@ -12,7 +12,8 @@ target_include_directories(tenon_input PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenon_input PRIVATE ZLIB::ZLIB OpenMP::OpenMP_CXX)
 
 add_executable(tenon_command bench/amg_cases.cpp bench/amgx.cpp bench/amgx_baseline.cpp bench/bench.cpp
-  bench/direct_cases.cpp bench/ilu_cases.cpp bench/intake_cases.cpp bench/product_cases.cpp bench/solve_cases.cpp
+  bench/direct_cases.cpp bench/ilu_cases.cpp bench/intake_cases.cpp bench/mpi_cases.cpp bench/product_cases.cpp
+  bench/solve_cases.cpp
   page/convergence.cpp page/html.cpp page/page.cpp page/sparsity.cpp
   tune/candidates.cpp tune/child.cpp tune/installation.cpp tune/ranking_json.cpp tune/ranking_table.cpp
   tune/search.cpp tune/solver_file.cpp tune/traits.cpp tune/trial.cpp tune/tune.cpp
@@ -32,4 +33,11 @@ if(TARGET tenon_cudss)
   tenon_add_module(tenon_bench_cudss FILE bench/cudss DEVICE cuda SOURCES bench/vendor_cudss.cu)
   target_include_directories(tenon_bench_cudss PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(tenon_bench_cudss PRIVATE tenon_cudss)
+endif()
+if(TARGET tenon_hypre)
+  add_executable(tenon_bench_ranks bench/on_ranks.cpp)
+  target_link_libraries(tenon_bench_ranks PRIVATE tenon tenon_input tenon_hypre nlohmann_json::nlohmann_json)
+  set_target_properties(tenon_bench_ranks PROPERTIES OUTPUT_NAME ranks INSTALL_RPATH $ORIGIN/../..
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tenon/bench)
+  install(TARGETS tenon_bench_ranks DESTINATION ${CMAKE_INSTALL_LIBDIR}/tenon/bench)
 endif()

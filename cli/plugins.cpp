@@ -37,7 +37,8 @@ void print_plugin(const Json &plugin) {
   for (const Json &component : plugin["components"]) {
     std::cout << "  " << word(component, "role") << ": " << word(component, "name") << "  ["
               << word(component, "device") << "; " << joined(component["types"], ", ")
-              << promise_of(component) << "]\n    " << word(component, "help") << '\n';
+              << (component["distributed"].get<bool>() ? "; over MPI ranks" : "") << promise_of(component)
+              << "]\n    " << word(component, "help") << '\n';
     for (const Json &option : component["options"]) print_option(option);
   }
 }

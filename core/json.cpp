@@ -45,6 +45,7 @@ Json describe(const Component &component) {
           {"direct", (table.flags & TENON_DIRECT) != 0},
           {"least_squares", (table.flags & TENON_LEAST_SQUARES) != 0},
           {"minimum_norm", (table.flags & TENON_MINIMUM_NORM) != 0},
+          {"distributed", component.is_distributed()},
           {"adviser", table.advise != nullptr},
           {"help", table.help},
           {"options", options}};

@@ -11,22 +11,25 @@ Matrix::Matrix(Device &device, std::shared_ptr<const Pattern> pattern, tenon_sca
       values_(vector(pattern_->entries())),
       view_{sizeof(tenon_matrix),
             pattern_->rows,
-            pattern_->cols,
+            pattern_->unknowns(),
             pattern_->entries(),
             pattern_->row_start.data(),
             pattern_->columns.data(),
             values_.data(),
             pattern_->first_index,
             0,
-            nullptr} {}
+            nullptr,
+            pattern_->distribution ? &pattern_->distribution->view() : nullptr} {}
 
 void Matrix::require_finite(const void *vector, Count length, const char *name, Count number,
                             const char *advice) const {
   const FirstIndex bad = arithmetic_.first_non_finite(vector, length);
-  if (!bad.found()) return;
-  throw Error(TENON_INVALID_ARGUMENT, "element ", bad.index + view_.first_index, " of ",
-              number < 0 ? "" : text("vector ", number + view_.first_index, " of "), name, " is NaN or Inf",
-              advice);
+  if (bad.found()) {
+    throw Error(TENON_INVALID_ARGUMENT, "element ", bad.index + view_.first_index, " of ",
+                number < 0 ? "" : text("vector ", number + view_.first_index, " of "), name, " is NaN or Inf",
+                advice);
+  }
+  if (ranks()) ranks()->agree();
 }
 
 void Matrix::gather(const SlotMap &map, const SlotValues &values, Count version) {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/device/device.hpp"
+#include "core/mpi/halo.hpp"
 
 namespace tenon::core {
 
@@ -25,15 +25,27 @@ class Matrix {
   Array values() const { return typed(values_.data()); }
   /// Which of the caller's sets of values it has; 0 for none.
   Count version() const { return version_; }
-  /// Its entries; found on first use.
-  Index longest_row() {
-    return longest_row_ ? *longest_row_ : longest_row_.emplace(arithmetic_.longest_row(view_));
-  }
+  /// Null unless these are one rank's rows.
+  Ranks *ranks() const { return pattern_->distribution ? &pattern_->distribution->ranks() : nullptr; }
+  Count global_rows() const { return view_.distribution ? view_.distribution->global_rows : view_.rows; }
+  bool has_unknowns() const { return (view_.distribution ? global_rows() : view_.cols) > 0; }
 
+  /// A rank without rows must take the others' branches, so its vectors are not null either.
   Buffer<std::byte> vector(Count scalars) const {
-    return {device_.host(), static_cast<Count>(bytes_of(scalar_, scalars))};
+    return {device_.host(), static_cast<Count>(bytes_of(scalar_, std::max<Count>(scalars, ranks() ? 1 : 0)))};
   }
   Array typed(const void *vector) const { return {const_cast<void *>(vector), scalar_}; }
+
+  // matrix_sums.cpp: as in Arithmetic, but over all ranks, which call them together.
+  Norms norms(const void *vector, Count length) const;
+  bool is_finite(const void *vector, Count length) const;
+  Number dot(const void *one, const void *other) const;
+  Residual residual(const void *b, const void *x, void *r, double negligible = 0);
+  Norms accurate_residual(const void *b, const void *x, void *r);
+  /// ‖Dr‖₂ / ‖Db‖₂, where D gives each row a largest entry of 1.
+  double scaled_ratio(const void *r, const void *b) const;
+  /// Its entries; found on first use.
+  Index longest_row();
 
   /// Throws for the first NaN or Inf in a vector of its type. `number` is its place, if one of several.
   void require_finite(const void *vector, Count length, const char *name, Count number = -1,
@@ -49,6 +61,8 @@ class Matrix {
   const MappedPattern &transposition();
 
  private:
+  const void *with_ghosts(const void *x);
+
   Device &device_;
   tenon_scalar scalar_, given_in_;
   Arithmetic &arithmetic_;
@@ -57,6 +71,7 @@ class Matrix {
   tenon_matrix view_;
   Count version_ = 0;
   std::optional<Index> longest_row_;
+  std::optional<Halo> halo_;
 
   std::shared_ptr<const MappedPattern> transposition_;
   std::array<std::unique_ptr<Matrix>, 2> transposes_;  // plain and conjugated

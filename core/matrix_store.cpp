@@ -143,6 +143,7 @@ bool MatrixStore::accept(const SlotValues &values, tenon_scalar scalar, bool may
     }
     is_new = !compares || preview.change.found();
   }
+  if (Ranks *const ranks = target.ranks()) is_new = ranks->any(is_new);  // and no rank has refused its own
   if (is_new) target.gather(map_, values, (original_ ? original_->version() : 0) + 1);
   original_ = &target;
   awaits_values_ = false;
@@ -150,8 +151,10 @@ bool MatrixStore::accept(const SlotValues &values, tenon_scalar scalar, bool may
 }
 
 std::string MatrixStore::describe(Place place) const {
-  return text("in row ", place.row + pattern_->first_index, " and column ",
-              place.column + pattern_->first_index);
+  const auto number = [&](Index line) {
+    return pattern_->distribution ? pattern_->distribution->indices()[line] : line + pattern_->first_index;
+  };
+  return text("in row ", number(place.row), " and column ", number(place.column));
 }
 
 }  // namespace tenon::core

@@ -23,7 +23,27 @@ Pattern diagonal_pattern(const Host &host, Index n, const std::vector<Index> &ro
 
 }  // namespace
 
-NullSpace::NullSpace(Matrix &matrix, const NullBasis &basis) : matrix_(matrix) {
+NullSpace::NullSpace(Matrix &matrix, const NullBasis *basis) : matrix_(matrix) {
+  if (basis) {
+    take(*basis);
+  } else if (matrix.ranks()) {
+    take_constants_over_ranks();
+  } else {
+    take(NullBasis(std::vector<Number>(matrix.view().cols, 1), 1, 0));
+  }
+}
+
+void NullSpace::take_constants_over_ranks() {
+  std::vector<double> own(matrix_.view().rows, 1 / std::sqrt(matrix_.global_rows()));
+  basis_ = matrix_.vector(std::ssize(own));
+  matrix_.device().convert(basis_vector(0), {own.data(), TENON_SCALAR_DOUBLE}, std::ssize(own));
+  regular_view_ = matrix_.view();
+  regular_view_.null_vector_count = 1;
+  regular_view_.null_vectors = basis_.data();
+}
+
+void NullSpace::take(const NullBasis &basis) {
+  Matrix &matrix = matrix_;
   const tenon_matrix &a = matrix.view();
   if (a.rows != a.cols)
     throw Error(TENON_UNSUPPORTED, "a null space needs a square matrix, and this one is ", a.rows, " by ",
@@ -61,11 +81,11 @@ NullSpace::NullSpace(Matrix &matrix, const NullBasis &basis) : matrix_(matrix) {
 
 void NullSpace::update(void *scratch) {
   constexpr double beyond_rounding = 1e-3;
-  if (regular_->version() == matrix_.version()) return;
+  if (version_ == matrix_.version()) return;
   const tenon_matrix &a = matrix_.view();
   defect_ = 0;
-  for (Index j = 0; j < pins_.size(); ++j) {
-    const Residual image = matrix_.arithmetic().residual(a, nullptr, basis_vector(j).data, scratch, 0);
+  for (Index j = 0; j < regular_view_.null_vector_count; ++j) {
+    const Residual image = matrix_.residual(nullptr, basis_vector(j).data, scratch);
     if (image.scaled.residual > 0)
       defect_ = std::max(defect_, image.scaled.residual / image.scaled.magnitude);
     if (defect_ > beyond_rounding) {
@@ -75,15 +95,18 @@ void NullSpace::update(void *scratch) {
           " is not zero; with fixed-value rows, give tenon_set_null_space a vector that is zero there");
     }
   }
-  regular_->gather(map_, {.stored = a.values, .mirror = zeros_.data()}, matrix_.version());
-  matrix_.arithmetic().raise_diagonal(regular_view_, pins_);
+  if (regular_) {
+    regular_->gather(map_, {.stored = a.values, .mirror = zeros_.data()}, matrix_.version());
+    matrix_.arithmetic().raise_diagonal(regular_view_, pins_);
+  }
+  version_ = matrix_.version();
 }
 
 double NullSpace::remove_from(void *vector) {
   const Index n = matrix_.view().rows;
   double removed = 0;
-  for (Index j = 0; j < pins_.size(); ++j) {
-    const Number share = matrix_.arithmetic().dot(basis_vector(j).data, vector, n);
+  for (Index j = 0; j < regular_view_.null_vector_count; ++j) {
+    const Number share = matrix_.dot(basis_vector(j).data, vector);
     matrix_.arithmetic().combine(vector, vector, -share, basis_vector(j), n);
     removed = std::hypot(removed, kit::magnitude(share));
   }

@@ -2,7 +2,8 @@
 //
 // Factorisations get a regular matrix: A with one diagonal entry raised for each null vector. If Ax = b has
 // solutions, that matrix gives the one that is zero in those rows. Krylov methods still multiply by A itself,
-// which converges sooner. Each correction then loses its part along the null space.
+// which converges sooner. Over ranks no entry is raised. Each correction then loses its part along the null
+// space.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,8 @@ namespace tenon::core {
 
 class NullSpace {
  public:
-  NullSpace(Matrix &matrix, const NullBasis &basis);
+  /// A null basis stands for the constants.
+  NullSpace(Matrix &matrix, const NullBasis *basis);
 
   /// Follows the matrix's values, and throws if they leave the basis far from a null space. It overwrites
   /// `scratch`, a vector.
@@ -27,6 +29,9 @@ class NullSpace {
   double remove_from(void *vector);
 
  private:
+  void take(const NullBasis &basis);
+  void take_constants_over_ranks();
+
   Array basis_vector(Index j) const {
     return matrix_.typed(basis_.data()).from(Count{j} * matrix_.view().rows);
   }
@@ -37,6 +42,7 @@ class NullSpace {
   SlotMap map_;  // of the regular matrix: A's entries, then a zero for each pin
   std::unique_ptr<Matrix> regular_;
   tenon_matrix regular_view_{};
+  Count version_ = 0;  // of the values that it has followed
   double defect_ = 0;
 };
 

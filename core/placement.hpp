@@ -16,6 +16,7 @@ struct Placement {
 struct Bulk {
   Count entries = 0;
   bool caller_uses_gpu = false;  // which has then been paid for
+  bool distributed = false;
 };
 
 /// `device: auto` takes the GPU, unless there is none or a component exists for the CPU only. An adviser and

@@ -34,7 +34,7 @@ RightHandSide Refinement::take_b(const Array &given, bool project) {
     outcome_.inconsistency = null_space_->remove_from(vectors_.b.data()) / b.norms.two;
     null_space_->remove_from(
         vectors_.b.data());  // what is left may be no larger than the first one's rounding
-    b.norms = matrix_.arithmetic().measure(b.data, matrix_.view().rows);
+    b.norms = matrix_.norms(b.data, matrix_.view().rows);
   }
   return b;
 }
@@ -65,8 +65,8 @@ void Refinement::start() {
   vectors_.restart_history(rule_.max_iterations);
   vectors_.history.push_back(outcome_.first_residual.in(rule_.norm));
   // Only a step can show that x has stopped moving.
-  met_ = matrix_.view().cols == 0 ? outcome_.last.passes
-                                  : verifier_.goal().met(outcome_.last.passes, Goal::unbounded, 0);
+  met_ = matrix_.has_unknowns() ? verifier_.goal().met(outcome_.last.passes, Goal::unbounded, 0)
+                                : outcome_.last.passes;
 }
 
 Outcome Refinement::run(Instance &method, const void *first_step) && {
@@ -155,7 +155,7 @@ bool Refinement::take_step(const tenon_solve_task &task, double scale) {
   const Index cols = matrix_.view().cols;
   const Count recorded = std::clamp<Count>(task.history_length, 0, task.history_capacity);
   vectors_.extend_history(recorded, scale);
-  const double change = (task.change < 0 ? arithmetic.measure(task.x, cols).max : task.change) / scale;
+  const double change = (task.change < 0 ? matrix_.norms(task.x, cols).max : task.change) / scale;
 
   void *const candidate = task.x;
   arithmetic.combine(candidate, vectors_.x.data(), 1 / scale, matrix_.typed(task.x), cols);

@@ -15,7 +15,7 @@ SolveVectors::SolveVectors(Matrix &matrix)
 
 Norms SolveVectors::checked_norms(const void *vector, Count count, tenon_norm norm, const char *name,
                                   const char *advice) {
-  const Norms norms = matrix_.arithmetic().measure(vector, count);
+  const Norms norms = matrix_.norms(vector, count);
   if (std::isfinite(norms.two) && std::isfinite(norms.in(norm))) return norms;
   matrix_.require_finite(vector, count, name, -1, advice);
   throw Error(TENON_INVALID_ARGUMENT, "the norm of ", name, " overflows", advice);
@@ -32,7 +32,7 @@ bool SolveVectors::take_guess(const Array &given, bool forgives) {
   const Index count = matrix_.view().cols;
   matrix_.device().convert(matrix_.typed(x.data()), given, count);
   if (forgives) {
-    const double norm = matrix_.arithmetic().measure(x.data(), count).two;
+    const double norm = matrix_.norms(x.data(), count).two;
     return std::isfinite(norm) && norm > 0;
   }
   return checked_norms(x.data(), count, TENON_NORM_2, "the guess in x", "; set x, or use start: zero").max >

@@ -59,13 +59,10 @@ void Stage::set_up(Instance &instance, Ledger::Counts &counts) {
 }
 
 void Stage::prepare() {
-  const Index cols = matrix_.view().cols;
   if (!vectors_) vectors_ = std::make_unique<SolveVectors>(matrix_);
-  if (!null_space_ && cols > 0 && (given_.null_space || constant_null_space_)) {
+  if (!null_space_ && matrix_.has_unknowns() && (given_.null_space || constant_null_space_)) {
     const PhaseScope phase(ledger_.times, Phase::analysis);
-    null_space_ = given_.null_space
-                      ? std::make_unique<NullSpace>(matrix_, *given_.null_space)
-                      : std::make_unique<NullSpace>(matrix_, NullBasis(std::vector<Number>(cols, 1), 1, 0));
+    null_space_ = std::make_unique<NullSpace>(matrix_, given_.null_space.get());
   }
   if (null_space_) {
     const PhaseScope phase(ledger_.times, Phase::setup);
@@ -116,7 +113,7 @@ bool Stage::release_method() noexcept {
 }
 
 Count Stage::find_first_steps(const Array &b, Count count) {
-  if (given_.null_space || constant_null_space_ || matrix_.view().cols == 0) return 0;
+  if (given_.null_space || constant_null_space_ || !matrix_.has_unknowns() || ranks()) return 0;
   try {
     if (!method().solves_many()) return 0;
     set_up(*method_, ledger_.method);
@@ -142,7 +139,7 @@ Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Array &guess,
 
 Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Array &guess, const void *first_step) {
   Refinement solving = refinement(spec, b, guess);
-  if (matrix_.view().cols == 0) return std::move(solving).keep_start(TENON_OK, "");  // no plugin need care
+  if (!matrix_.has_unknowns()) return std::move(solving).keep_start(TENON_OK, "");  // no plugin need care
   try {
     Instance &solver = method();
     if (!spec.ignores_preconditioner()) set_up_preconditioner(spec.reuse);

@@ -88,6 +88,7 @@ class Stage final : public Surroundings {
 
   Matrix &matrix() const { return matrix_; }
   Device &device() override { return matrix_.device(); }
+  Ranks *ranks() const override { return matrix_.ranks(); }
   tenon_scalar scalar() const override { return matrix_.scalar(); }
   Count values_version() const override { return matrix_.version(); }
   Instance &product(tenon_operation operation) override;

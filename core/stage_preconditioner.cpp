@@ -67,7 +67,7 @@ void Stage::set_up_preconditioner(const Reuse &reuse) {
 void Stage::precondition(const SolverSpec &spec, const Array &r, const Array &z) {
   if (!spec.preconditioner) throw Error(TENON_INVALID_CONFIG, spec.name, " has no 'preconditioner'");
   const Index n = matrix_.view().cols;
-  if (n == 0) return;
+  if (!matrix_.has_unknowns()) return;
   prepare();
   const void *const in = vectors_->take_b(r, TENON_NORM_2, false, "r").data;
   if (!preconditioner_) {
@@ -88,6 +88,7 @@ void Stage::precondition(const SolverSpec &spec, const Array &r, const Array &z)
   if (const FirstIndex bad = matrix_.arithmetic().first_non_finite(out, n); bad.found())
     throw Error(TENON_NOT_FINITE, "element ", bad.index + matrix_.view().first_index,
                 " of the result overflows");
+  if (ranks()) ranks()->agree();
   device().convert(z, matrix_.typed(out), n);
 }
 

@@ -48,6 +48,7 @@ void System::move_home(const SolverSpec &head, Bulk bulk) {
   if (&home == &matrix_->home()) return;
   std::unique_ptr<MatrixStore> moved = matrix_->moved_to(home);
   devices_.synchronise();
+  if (ranks_) ranks_->agree();
   drop_stages();
   matrix_ = std::move(moved);
 }
@@ -64,7 +65,7 @@ void System::follow_caller_to_gpu() {
 /// Waits for the caller's arrays, and follows them unless work has been done that this would waste.
 void System::meet(CallerStream::Arrays arrays) {
   const bool uses_gpu = stream_.wait_for(arrays) || stream_.has_given_stream();
-  if (uses_gpu && stages_.empty()) follow_caller_to_gpu();
+  if (uses_gpu && stages_.empty() && !ranks_) follow_caller_to_gpu();
 }
 
 /// Keeps the stages that still serve.
@@ -90,6 +91,7 @@ void System::reconfigure(Configuration next) {
 void System::set_option(const std::string &key, const std::string &value) {
   Configuration next = configuration_.with(key, value);
   stream_.wait_for({});
+  if (ranks_) ranks_->same(next.as_yaml(0), "set different options");
   ready_.reset();
   if (matrix_) {
     const Device *const before = &matrix_->home();
@@ -113,7 +115,9 @@ tenon_scalar System::working_type(const Array &vectors) const {
     throw Error(TENON_INVALID_ARGUMENT, "the matrix is ", scalar_name(values), ", so the vectors cannot be ",
                 scalar_name(vectors.type));
   }
-  return wider_of(values, vectors.type);
+  if (!ranks_) return wider_of(values, vectors.type);
+  if (is_complex(vectors.type)) refuse_ranks("complex numbers");
+  return TENON_SCALAR_DOUBLE;
 }
 
 /// With the present values.

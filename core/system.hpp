@@ -52,6 +52,16 @@ class System {
   const Devices &devices() const { return devices_; }
   CallerStream &stream() { return stream_; }
 
+  // system_ranks.cpp
+  /// Null without a communicator. With one, all ranks call the members that change or use the matrix, within
+  /// Ranks::together.
+  Ranks *ranks() const { return ranks_.get(); }
+  void set_communicator(int fortran_handle);
+  void set_global_indices(Count owned, Count ghosts, const Array &indices);
+  void set_global_csr(Count first_row, Count rows, const Array &row_start, const Array &columns, int flags);
+  /// Throws if the system has ranks.
+  void refuse_ranks(const char *what) const;
+
   // system_multiply.cpp
   void multiply(const ProductCall &call, const ProductVectors &vectors);
   /// For one system, or with one vector each for more. On one GPU, it takes the first one's stream.
@@ -71,7 +81,7 @@ class System {
   /// Returns a status of zero or more, which message() explains.
   int solve(Count count, const Array &b, const Array &x);
   Job solve_later(Count count, const Array &b, const Array &x);
-  void precondition(const Array &r, const Array &z);
+  void precondition(Array r, Array z);
   /// Returns a status of zero or more, and its message.
   std::pair<int, const char *> solve_batch(const BatchCall &call);
 
@@ -141,6 +151,11 @@ class System {
   void drop_needless_landing();
   void make_room_for(Stage &iterative);
 
+  void set_ranks_pattern(const CallerPattern &pattern, std::shared_ptr<const Distribution> distribution);
+  int solve_over_ranks(Count count, Array b, Array x);
+  void multiply_over_ranks(ProductCall call, Array x, Array y);
+  void match_vectors(Count &count, Array &in, Array &out);
+
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
   const ReadyProduct *ready_for(const ProductCall &call, const ProductVectors &vectors) const;
   ProductCall with_factors_on_host(ProductCall call);
@@ -153,7 +168,7 @@ class System {
 
   void check_vectors(Count count, const Array &b, const Array &x) const;
   void check_solve(Count count, const Array &b, const Array &x) const;
-  int solve_now(Count count, const Array &b, const Array &x);
+  int solve_now(Count count, const Array &b, const Array &x, bool may_guess = true);
   const void *first_step(Block &block, const Array &b, Count column, Count count);
   void check_columns(Count count, const Array &b, const Array &guesses);
   void announce(Answer &answer, const Column &column);
@@ -170,10 +185,13 @@ class System {
   std::string likely_cause(const Answer &answer, const Array &b);
 
   std::array<std::pair<std::string_view, Count>, 4> sizes() const;
+  void add_ranks(Report &report) const;
   Report report_of(const Answer *answer, std::span<const Attempt> attempts) const;
   void add_attempts(Report &report, std::span<const Attempt> attempts, tenon_scalar scalar) const;
 
   Configuration configuration_;
+  std::shared_ptr<Ranks> ranks_;
+  std::shared_ptr<const Distribution> numbering_;  // for the next pattern in local numbering
   Devices devices_;
   CallerStream stream_{devices_};
   Ledger ledger_;
@@ -198,7 +216,7 @@ class System {
   std::vector<Attempt> attempts_, answers_attempts_;  // of the present right-hand side, and of that answer
   Remembered remembered_;
   bool stops_at_cap_ = false;  // a solve has, and nothing was wrong with the matrix
-  Count solves_ = 0, dumps_ = 0;
+  Count solves_ = 0, dumps_ = 0, global_entries_ = 0;
 };
 
 }  // namespace tenon::core

@@ -105,10 +105,14 @@ bool System::try_solver(std::size_t position, const Column &column, Answer &answ
 Outcome System::attempt(StageKey key, const Column &column) {
   for (;;) {
     try {
-      if (configuration_.awaits_advice(key.first)) take_advice(key);
-      const SolverSpec &spec = chain()[key.first];
-      if (!spec.direct) make_room_for(stage(key));
-      return stage(key).solve(spec, column.b, column.guess, column.first_step);
+      Outcome outcome;
+      together(ranks(), [&] {
+        if (configuration_.awaits_advice(key.first)) take_advice(key);
+        const SolverSpec &spec = chain()[key.first];
+        if (!spec.direct && !ranks_) make_room_for(stage(key));
+        outcome = stage(key).solve(spec, column.b, column.guess, column.first_step);
+      });
+      return outcome;
     } catch (const Error &error) {
       if (error.status() == TENON_INVALID_ARGUMENT || error.status() == TENON_INTERNAL_ERROR) throw;
       if (error.status() != TENON_OUT_OF_MEMORY || chain().size() == 1) return {error.status(), error.what()};
@@ -124,7 +128,7 @@ Outcome System::attempt(StageKey key, const Column &column) {
 bool System::release_methods(const std::function<bool(StageKey)> &is_wanted) {
   bool any = false;
   for (const auto &[key, stage] : stages_) any |= is_wanted(key) && stage->release_method();
-  return any;
+  return ranks_ ? ranks_->any(any) : any;
 }
 
 std::string System::account_of_attempts() const {
@@ -140,7 +144,7 @@ std::string System::account_of_attempts() const {
 std::string System::likely_cause(const Answer &answer, const Array &b) {
   // Many codes stop at the cap in every step, and should not pay for a search each time.
   const bool is_capped = answer.outcome.status == TENON_NOT_CONVERGED;
-  if (is_capped && stops_at_cap_) return "";
+  if (ranks_ || (is_capped && stops_at_cap_)) return "";
   const SolverSpec &spec = chain()[answer.stage.first];
   try {
     std::string cause = diagnose({stages_.at(answer.stage)->matrix(), devices_[TENON_DEVICE_CPU], b, spec,

@@ -12,7 +12,12 @@ void System::require_pattern() const {
 
 void System::take_pattern(std::unique_ptr<MatrixStore> fresh, Bulk bulk) {
   Device &device = fresh->home();
-  if (matrix_ && &device == &matrix_->home() && device.intake().equal(matrix_->pattern(), fresh->pattern())) {
+  bool is_known =
+      matrix_ && &device == &matrix_->home() && device.intake().equal(matrix_->pattern(), fresh->pattern());
+  if (ranks_)
+    is_known = !ranks_->any(!is_known || matrix_->pattern().distribution->indices() !=
+                                             fresh->pattern().distribution->indices());
+  if (is_known) {
     matrix_->take_slots_of(std::move(*fresh));
     drop_batch();
   } else {
@@ -31,6 +36,7 @@ void System::set_pattern(const CallerPattern &pattern, bool repeats) {
   ready_.reset();
   ledger_.times[Phase::pattern] = 0;
   const PhaseScope phase(ledger_.times, Phase::pattern);
+  if (ranks_) return set_ranks_pattern(pattern, numbering_);
   const bool on_host = !stream_.wait_for({{pattern.first.data, pattern.second.data}});
   if (on_host && last_pattern_ && last_pattern_->matches(pattern)) return matrix_->await_values();
 
@@ -96,12 +102,15 @@ void System::set_values(const CallerValues &values, bool repeats) {
     throw Error(TENON_OUT_OF_ORDER,
                 "the matrix is a sum; set the values of its pieces, and call tenon_set_sum again");
   }
+  if (is_complex(values.stored.type)) refuse_ranks("complex numbers");
+  if (ranks_) ranks_->same(Count{values.stored.type}, "give values of different types");
   meet({{values.diagonal.data, values.stored.data, values.mirror.data}});
   with_landing(matrix_->landing_bytes(values),
                [&](void *lent) { return matrix_->set_values(values, lent, repeats); });
 }
 
 void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
+  refuse_ranks("a sum of matrices");
   tenon_scalar scalar = scalar_of(complex_scales, true);
   std::vector<Term> terms;
   std::vector<const Pattern *> patterns;
@@ -111,6 +120,7 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
     const auto refuse = [&](int status, const auto &...why) {
       return Error(status, "piece ", terms.size() + 1, " of ", pieces.size(), why...);
     };
+    system->refuse_ranks("the part of a piece in a sum");
     if (system == this) throw refuse(TENON_INVALID_ARGUMENT, " is the sum itself");
     if (!system->matrix_ || !system->matrix_->has_values())
       throw refuse(TENON_OUT_OF_ORDER, " has no values yet");
@@ -143,6 +153,7 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
 }
 
 void System::set_null_space(Count count, const Array &vectors) {
+  refuse_ranks("null vectors; use null_space: constant");
   require_pattern();
   const Index length = matrix_->pattern().cols;
   if (count < 0 || count > length)
@@ -163,6 +174,7 @@ void System::set_null_space(Count count, const Array &vectors) {
 }
 
 void System::set_coordinates(Count nodes, const Coordinates::Axes &axes) {
+  refuse_ranks("coordinates; use preconditioner.block_size");
   require_pattern();
   stream_.wait_for({{axes[0].data, axes[1].data, axes[2].data}});
   std::shared_ptr<const Coordinates> given;
@@ -174,6 +186,9 @@ void System::set_coordinates(Count nodes, const Coordinates::Axes &axes) {
 }
 
 void System::set_factors(const System *lower, const System *upper, int flags) {
+  for (const System *system : {static_cast<const System *>(this), lower, upper}) {
+    if (system) system->refuse_ranks("the caller's factors");
+  }
   const auto matrix_of = [](const System *factor, const char *name) -> const MatrixStore * {
     if (factor && !(factor->matrix_ && factor->matrix_->has_values()))
       throw Error(TENON_OUT_OF_ORDER, "the ", name, " factor has no values yet");

@@ -34,8 +34,8 @@ void System::check_product(const ProductCall &call, const ProductVectors &vector
     throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", call.count, " vectors");
   require_values();
   const Pattern &a = matrix_->pattern();
-  vectors.x.require("x", call.operation == TENON_NO_TRANSPOSE ? a.cols : a.rows, call.count);
-  vectors.y.require("y", call.operation == TENON_NO_TRANSPOSE ? a.rows : a.cols, call.count);
+  vectors.x.require("x", call.operation == TENON_NO_TRANSPOSE ? a.unknowns() : a.rows, call.count);
+  vectors.y.require("y", call.operation == TENON_NO_TRANSPOSE ? a.rows : a.unknowns(), call.count);
   working_type(vectors.x);
 }
 
@@ -57,6 +57,7 @@ const ReadyProduct *System::ready_for(const ProductCall &call, const ProductVect
 
 /// Returns where the system is. No Job may be at work.
 int System::check_and_locate(const ProductCall &call, const ProductVectors &vectors) const {
+  refuse_ranks("calls that return at once, or that are for several systems");
   const ReadyProduct *const ready = ready_for(call, vectors);
   if (ready == nullptr || call.count != 1) {
     check_product(call, vectors);
@@ -80,10 +81,12 @@ Multiplication System::prepare(const ProductCall &call, const ProductVectors &ve
 void System::multiply(const ProductCall &call, const ProductVectors &vectors) {
   check_product(call, vectors);
   meet(arrays_of(call, vectors));
+  if (ranks_) return multiply_over_ranks(with_factors_on_host(call), vectors.x, vectors.y);
   multiply_now(with_factors_on_host(call), vectors, true);
 }
 
 System::Job System::multiply_later(const ProductCall &call, const ProductVectors &vectors) {
+  refuse_ranks("calls that return at once");
   check_product(call, vectors);
   return {stream_.marks_for(arrays_of(call, vectors), matrix_->home()), [=, this] {
             multiply_now(with_factors_on_host(call), vectors, false);

@@ -1,4 +1,6 @@
 // The report of a system; docs/report.md explains each key.
+#include <omp.h>
+
 #include <algorithm>
 
 #include "core/batch.hpp"
@@ -72,7 +74,7 @@ void add_ledger(Report &report, const Ledger &ledger) {
 std::array<std::pair<std::string_view, Count>, 4> System::sizes() const {
   const Pattern none, &a = matrix_ ? matrix_->pattern() : none;
   return {{{"rows", a.rows},
-           {"cols", a.cols},
+           {"cols", a.unknowns()},
            {"nnz", a.entries()},
            {"values", matrix_ ? matrix_->slots().stored : 0}}};
 }
@@ -116,6 +118,9 @@ Report System::report_of(const Answer *given, std::span<const Attempt> attempts)
   if (const auto stage = stages_.find(answer.stage); stage != stages_.end()) stage->second->add_to(report);
 
   for (const auto &[key, size] : sizes()) report.set(key, size);
+  add_ranks(report);
+  report.set("threads", Count{omp_get_max_threads()});
+  report.set("gpu", Count{matrix_ ? matrix_->home().runtime().ordinal() : Runtime::host_memory});
   report.set("index_base", base);
   report.set("matrix_type", has_values ? scalar_name(matrix_type) : "none");
   report.set("vector_type", given ? scalar_name(answer.vector_type) : "none");

@@ -12,7 +12,7 @@ void System::check_vectors(Count count, const Array &b, const Array &x) const {
   if (count < 0 || count > kit::max_index)
     throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", count, " right-hand sides");
   b.require("b", matrix_->pattern().rows, count);
-  x.require("x", matrix_->pattern().cols, count);
+  x.require("x", matrix_->pattern().unknowns(), count);
   if (count > 1 && x.data == b.data && x.leading != b.leading)
     throw Error(TENON_INVALID_ARGUMENT, "x is b, but their leading dimensions differ");
 }
@@ -23,17 +23,19 @@ void System::check_solve(Count count, const Array &b, const Array &x) const {
   working_type(b);
 }
 
-void System::precondition(const Array &r, const Array &z) {
+void System::precondition(Array r, Array z) {
   require_values();
   r.require("r", matrix_->pattern().rows);
-  z.require("z", matrix_->pattern().cols);
+  z.require("z", matrix_->pattern().unknowns());
   meet({{r.data, z.data}});
+  if (Count one = 1; ranks_) match_vectors(one, r, z);
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve}) ledger_.times[phase] = 0;
   stage({0, working_type(r)}).precondition(configuration_.head(), r, z);
   devices_.synchronise();
 }
 
 std::pair<int, const char *> System::solve_batch(const BatchCall &call) {
+  refuse_ranks("batches");
   require_pattern();
   if (!summed_patterns_.empty())
     throw Error(TENON_OUT_OF_ORDER, "the matrix is a sum, and a batch needs a pattern of its own");
@@ -53,22 +55,23 @@ std::pair<int, const char *> System::solve_batch(const BatchCall &call) {
 int System::solve(Count count, const Array &b, const Array &x) {
   check_solve(count, b, x);
   meet({{b.data, x.data}});
-  return solve_now(count, b, x);
+  return ranks_ ? solve_over_ranks(count, b, x) : solve_now(count, b, x);
 }
 
 System::Job System::solve_later(Count count, const Array &b, const Array &x) {
+  refuse_ranks("calls that return at once");
   check_solve(count, b, x);
   return {stream_.marks_for({{b.data, x.data}}, matrix_->home()),
           [=, this] { return solve_now(count, b, x); }};
 }
 
-int System::solve_now(Count count, const Array &b, const Array &x) {
+int System::solve_now(Count count, const Array &b, const Array &x, bool may_guess) {
   if (count == 0) return TENON_OK;
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve, Phase::verify})
     ledger_.times[phase] = 0;
   const tenon_scalar scalar = working_type(b);
   if (configuration_.awaits_advice(0)) take_advice({0, scalar});
-  const Array guesses = guess_in(x, b, chain()[configuration_.leader()]);
+  const Array guesses = may_guess ? guess_in(x, b, chain()[configuration_.leader()]) : Array{};
   if (count > 1) check_columns(count, b, guesses);
 
   Answer reported;
@@ -84,6 +87,7 @@ int System::solve_now(Count count, const Array &b, const Array &x) {
     Stage &answered = *stages_.at(answer.stage);
     history_.reserve(answered.history().capacity());  // so that no allocation can fail once x is written
     answers_attempts_.reserve(attempts_.size());
+    if (ranks_) ranks_->agree();
     answered.deliver(x.vector(column));
     total_iterations += answer.outcome.iterations;
     if (reported.outcome.status != TENON_OK || (answer.outcome.status == TENON_OK && column + 1 < count))
@@ -116,7 +120,9 @@ void System::check_columns(Count count, const Array &b, const Array &guesses) {
   Stage &first = stage({0, working_type(b)});
   for (Count column = 0; column < count; ++column) {
     try {
-      first.check_vectors(chain()[0], b.vector(column), guesses.data ? guesses.vector(column) : Array{});
+      together(ranks(), [&] {
+        first.check_vectors(chain()[0], b.vector(column), guesses.data ? guesses.vector(column) : Array{});
+      });
     } catch (const Error &error) {
       throw Error(error.status(), "right-hand side ", column + matrix_->pattern().first_index, ": ",
                   error.what());

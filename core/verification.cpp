@@ -15,7 +15,7 @@ constexpr double blow_up_share(int type) { return is_single(type) ? 0.1 : 1e-3; 
 
 }  // namespace
 
-double rounding_doubt(tenon_norm norm, Index rows, Index longest_row, double magnitude) {
+double rounding_doubt(tenon_norm norm, Count rows, Index longest_row, double magnitude) {
   // Each addition may be off by ε/2, and in a row of like terms the errors do not cancel.
   const double share = std::max(rounding_share(TENON_SCALAR_DOUBLE),
                                 (2 + 0.5 * longest_row) * epsilon_of(TENON_SCALAR_DOUBLE));
@@ -70,14 +70,14 @@ Assessment Verifier::assess(const void *x) {
 
 Assessment Verifier::measure(const void *x) {
   if (x == nullptr) return {b_.norms, b_.norms.two};
-  const auto [norms, magnitude, scaled] = arithmetic_.residual(matrix_.view(), b_.data, x, r_, 0);
+  const auto [norms, magnitude, scaled] = matrix_.residual(b_.data, x, r_);
   const bool fits = std::isfinite(norms.two) && std::isfinite(norms.in(rule_.norm)) &&
                     (!is_single(matrix_.scalar()) || norms.max <= std::numeric_limits<float>::max());
   // A column without entries would hide its x from the residual.
   return {.residual = norms,
           .magnitude = magnitude,
           .scaled = scaled,
-          .finite = fits && !arithmetic_.first_non_finite(x, matrix_.view().cols).found()};
+          .finite = fits && matrix_.is_finite(x, matrix_.view().cols)};
 }
 
 void Verifier::judge(Assessment &found, const void *x) {
@@ -85,12 +85,12 @@ void Verifier::judge(Assessment &found, const void *x) {
   test(found, x ? r_ : b_.data);
   // A huge x can cancel b by rounding alone. Where rounding could have decided, look again more closely.
   const double doubt =
-      rounding_doubt(rule_.norm, matrix_.view().rows, matrix_.longest_row(), found.magnitude);
+      rounding_doubt(rule_.norm, matrix_.global_rows(), matrix_.longest_row(), found.magnitude);
   const double norm = found.residual.in(rule_.norm);
   const bool is_in_doubt = found.passes ? norm + doubt > goal_.residual
                                         : norm - doubt < goal_.residual && !norm_at_rounding_level(found);
   if (x && (is_in_doubt || rounding_rivals_b(found))) {
-    found.residual = arithmetic_.accurate_residual(matrix_.view(), b_.data, x, r_);
+    found.residual = matrix_.accurate_residual(b_.data, x, r_);
     test(found, r_);
   }
 }
@@ -113,7 +113,7 @@ void Verifier::test_scaled_rows(Assessment &found, const void *residual) {
       goal_.residual == Goal::unbounded)
     return;
   const double tolerance = goal_.residual / b_.norms.in(rule_.norm);
-  const double excess = arithmetic_.scaled_ratio(a, residual, b_.data) / tolerance;
+  const double excess = matrix_.scaled_ratio(residual, b_.data) / tolerance;
   found.passes = excess <= rule_.scaled_rows;
   if (!found.passes) found.scaled_excess = excess;
 }
@@ -124,7 +124,7 @@ Verifier::Target Verifier::target(const Assessment &assessment, const void *x) {
     return {scale_, assessment.residual.in(rule_.norm) * scale_, false};
   }
   // Some rows have only rounding errors left, and those would drown the others.
-  const Norms rest = arithmetic_.residual(matrix_.view(), b_.data, x, r_, rounding_share(coarsest_)).norms;
+  const Norms rest = matrix_.residual(b_.data, x, r_, rounding_share(coarsest_)).norms;
   normalise(r_, rest.two);
   return {scale_, rest.in(rule_.norm) * scale_, in_norm};
 }

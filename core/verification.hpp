@@ -26,7 +26,7 @@ struct RightHandSide {
 };
 
 /// How far a residual's norm may be from the true one by rounding alone, given ‖|b| + |A||x|‖₂.
-double rounding_doubt(tenon_norm norm, Index rows, Index longest_row, double magnitude);
+double rounding_doubt(tenon_norm norm, Count rows, Index longest_row, double magnitude);
 /// Whether x is so large that rounding in Ax, in that type, rivals b.
 bool rounding_rivals(double b, double magnitude, int type);
 

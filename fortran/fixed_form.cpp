@@ -30,16 +30,33 @@ using Integer = std::int32_t;
 namespace tenon::fortran {
 namespace {
 
-template <class Call>
-Integer guarded(Call call) noexcept {
+// A token of tenon.h is a serial number, so it serves as a handle as it is.
+tenon_system *system_of(Integer handle) {
+  return reinterpret_cast<tenon_system *>(static_cast<std::intptr_t>(handle));  // NOLINT(*-no-int-to-ptr)
+}
+
+template <class Call, class Reject>
+Integer unless_refused(Call call, Reject reject) noexcept {
   try {
     return call();
   } catch (const std::invalid_argument &refusal) {
-    return tenon_reject_argument(refusal.what());
+    return reject(refusal.what());
   } catch (...) {  // all else that happens here is the copying of arguments
-    tenon_reject_argument("no memory for a copy of the arguments");
+    reject("no memory for a copy of the arguments");
     return TENON_OUT_OF_MEMORY;
   }
+}
+
+template <class Call>
+Integer guarded(Call call) noexcept {
+  return unless_refused(call, tenon_reject_argument);
+}
+
+// For a call that all ranks of a distributed system make.
+template <class Call>
+Integer guarded(Integer handle, Call call) noexcept {
+  return unless_refused(call,
+                        [=](const char *message) { return tenon_reject_call(system_of(handle), message); });
 }
 
 template <class Narrow>
@@ -48,11 +65,6 @@ Narrow narrowed(std::int64_t number, const std::string &what) {
     throw std::invalid_argument(what + " is " + std::to_string(number) + ", which does not fit in 32 bits");
   }
   return static_cast<Narrow>(number);
-}
-
-// A token of tenon.h is a serial number, so it serves as a handle as it is.
-tenon_system *system_of(Integer handle) {
-  return reinterpret_cast<tenon_system *>(static_cast<std::intptr_t>(handle));  // NOLINT(*-no-int-to-ptr)
 }
 
 template <class Open>
@@ -167,7 +179,7 @@ SUBROUTINE(destroy, Integer &handle, Integer &info) {
 
 SUBROUTINE(set_option, const Integer &handle, const char *key, const char *value, Integer &info,
            HiddenLength key_length, HiddenLength value_length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return tenon_set_option(system_of(handle), read_string(key, key_length).c_str(),
                             read_string(value, value_length).c_str());
   });
@@ -175,13 +187,14 @@ SUBROUTINE(set_option, const Integer &handle, const char *key, const char *value
 
 SUBROUTINE(set_option_real, const Integer &handle, const char *key, const double &value, Integer &info,
            HiddenLength length) {
-  info = guarded(
-      [&] { return tenon_set_option_real(system_of(handle), read_string(key, length).c_str(), value); });
+  info = guarded(handle, [&] {
+    return tenon_set_option_real(system_of(handle), read_string(key, length).c_str(), value);
+  });
 }
 
 SUBROUTINE(set_option_int, const Integer &handle, const char *key, const Integer &value, Integer &info,
            HiddenLength length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return tenon_set_option(system_of(handle), read_string(key, length).c_str(),
                             std::to_string(value).c_str());
   });
@@ -191,7 +204,7 @@ SUBROUTINE(set_option_int, const Integer &handle, const char *key, const Integer
 
 SUBROUTINE(set_csr, const Integer &handle, const Integer &rows, const Integer &cols, const Integer *row_start,
            const Integer *columns, const char *flags, Integer &info, HiddenLength length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return FOR_INTEGER(tenon_set_csr)(system_of(handle), rows, cols, row_start, columns,
                                       pattern_flags(read_string(flags, length)));
   });
@@ -200,7 +213,7 @@ SUBROUTINE(set_csr, const Integer &handle, const Integer &rows, const Integer &c
 SUBROUTINE(set_csc, const Integer &handle, const Integer &rows, const Integer &cols,
            const Integer *column_start, const Integer *row_indices, const char *flags, Integer &info,
            HiddenLength length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return FOR_INTEGER(tenon_set_csc)(system_of(handle), rows, cols, column_start, row_indices,
                                       pattern_flags(read_string(flags, length)));
   });
@@ -209,7 +222,7 @@ SUBROUTINE(set_csc, const Integer &handle, const Integer &rows, const Integer &c
 SUBROUTINE(set_coo, const Integer &handle, const Integer &rows, const Integer &cols, const Integer &entries,
            const Integer *row_indices, const Integer *columns, const char *flags, Integer &info,
            HiddenLength length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return FOR_INTEGER(tenon_set_coo)(system_of(handle), rows, cols, entries, row_indices, columns,
                                       pattern_flags(read_string(flags, length)));
   });
@@ -217,7 +230,7 @@ SUBROUTINE(set_coo, const Integer &handle, const Integer &rows, const Integer &c
 
 SUBROUTINE(set_ldu, const Integer &handle, const Integer &cells, const Integer &faces, const Integer *owner,
            const Integer *neighbour, const char *flags, Integer &info, HiddenLength length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return FOR_INTEGER(tenon_set_ldu)(system_of(handle), cells, faces, owner, neighbour,
                                       pattern_flags(read_string(flags, length)));
   });
@@ -226,10 +239,34 @@ SUBROUTINE(set_ldu, const Integer &handle, const Integer &cells, const Integer &
 SUBROUTINE(set_bsr, const Integer &handle, const Integer &block_rows, const Integer &block_cols,
            const Integer &block_size, const Integer *row_start, const Integer *columns, const char *flags,
            Integer &info, HiddenLength length) {
-  info = guarded([&] {
+  info = guarded(handle, [&] {
     return FOR_INTEGER(tenon_set_bsr)(system_of(handle), block_rows, block_cols, block_size, row_start,
                                       columns, block_pattern_flags(read_string(flags, length)));
   });
+}
+
+// ---- Systems over MPI ranks -----------------------------------------------------------------------------
+
+SUBROUTINE(set_communicator, const Integer &handle, const Integer &communicator, Integer &info) {
+  info = guarded([&] {
+    return tenon_set_fortran_communicator(system_of(handle), narrowed<int>(communicator, "the communicator"));
+  });
+}
+
+// Global indices have 8 bytes whatever the size of an INTEGER.
+SUBROUTINE(set_global_csr, const Integer &handle, const std::int64_t &first_row, const Integer &rows,
+           const Integer *row_start, const std::int64_t *columns, const char *flags, Integer &info,
+           HiddenLength length) {
+  info = guarded(handle, [&] {
+    return FOR_INTEGER(tenon_set_global_csr)(system_of(handle), first_row, rows, row_start, columns,
+                                             pattern_flags(read_string(flags, length)));
+  });
+}
+
+SUBROUTINE(set_global_indices, const Integer &handle, const Integer &owned, const Integer &ghosts,
+           const std::int64_t *indices, Integer &info) {
+  const tenon_array given{sizeof given, const_cast<std::int64_t *>(indices), -1, 0, TENON_INDEX_INT64};
+  info = tenon_set_global_index_array(system_of(handle), owned, ghosts, &given);
 }
 
 // ---- Values and vectors ----------------------------------------------------------------------------------
@@ -272,14 +309,14 @@ SUBROUTINE(set_factors, const Integer &handle, const Integer &lower, const Integ
   }                                                                                                          \
   SUBROUTINE(solve_many##suffix, const Integer &handle, const Integer &count, const Scalar *b,               \
              const Integer &b_leading, Scalar *x, const Integer &x_leading, Integer &info) {                 \
-    info = guarded([&] {                                                                                     \
+    info = guarded(handle, [&] {                                                                             \
       return tenon_solve_many##suffix(system_of(handle), narrowed<std::int32_t>(count, "the count"), b,      \
                                       b_leading, x, x_leading);                                              \
     });                                                                                                      \
   }                                                                                                          \
   SUBROUTINE(multiply##suffix, const Integer &handle, const char *operation, const Scalar *alpha,            \
              const Scalar *x, const Scalar *beta, Scalar *y, Integer &info, HiddenLength length) {           \
-    info = guarded([&] {                                                                                     \
+    info = guarded(handle, [&] {                                                                             \
       return tenon_multiply##suffix(system_of(handle), operation_named(read_string(operation, length)),      \
                                     factor alpha, x, factor beta, y);                                        \
     });                                                                                                      \
@@ -287,7 +324,7 @@ SUBROUTINE(set_factors, const Integer &handle, const Integer &lower, const Integ
   SUBROUTINE(multiply_many##suffix, const Integer &handle, const char *operation, const Integer &count,      \
              const Scalar *alpha, const Scalar *x, const Integer &x_leading, const Scalar *beta, Scalar *y,  \
              const Integer &y_leading, Integer &info, HiddenLength length) {                                 \
-    info = guarded([&] {                                                                                     \
+    info = guarded(handle, [&] {                                                                             \
       return tenon_multiply_many##suffix(system_of(handle), operation_named(read_string(operation, length)), \
                                          narrowed<std::int32_t>(count, "the count"), factor alpha, x,        \
                                          x_leading, factor beta, y, y_leading);                              \
@@ -310,7 +347,7 @@ SUBROUTINE(set_factors, const Integer &handle, const Integer &lower, const Integ
   }                                                                                                         \
   SUBROUTINE(set_split_values##suffix, const Integer &handle, const Scalar *diagonal, const Scalar *values, \
              const Scalar *mirror_values, const char *arrays, Integer &info, HiddenLength length) {         \
-    info = guarded([&] {                                                                                    \
+    info = guarded(handle, [&] {                                                                            \
       const GivenArrays given = given_arrays(read_string(arrays, length));                                  \
       return tenon_set_split_values##suffix(system_of(handle), given.diagonal ? diagonal : nullptr, values, \
                                             given.mirror ? mirror_values : nullptr);                        \

@@ -67,6 +67,11 @@ module tenon
     generic :: set_ldu => set_ldu_i32, set_ldu_i64
     procedure :: set_bsr_i32, set_bsr_i64, set_bsr_mixed
     generic :: set_bsr => set_bsr_i32, set_bsr_i64, set_bsr_mixed
+    procedure :: set_communicator
+    procedure :: set_global_csr_i32, set_global_csr_i64, set_global_csr_mixed
+    generic :: set_global_csr => set_global_csr_i32, set_global_csr_i64, set_global_csr_mixed
+    procedure :: set_global_indices_i32, set_global_indices_i64
+    generic :: set_global_indices => set_global_indices_i32, set_global_indices_i64
     procedure :: set_values_s, set_values_d, set_values_c, set_values_z
     generic :: set_values => set_values_s, set_values_d, set_values_c, set_values_z
     procedure :: set_split_values_s, set_split_values_d, set_split_values_c, set_split_values_z
@@ -166,6 +171,33 @@ module tenon
       integer(c_int64_t), value, intent(in) :: rows, cols, count
       type(array_view), intent(in) :: first, second
     end function c_set_pattern_arrays
+
+    integer(c_int) function c_set_communicator(system, communicator) &
+        bind(C, name="tenon_set_fortran_communicator")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int), value, intent(in) :: communicator
+    end function c_set_communicator
+
+    integer(c_int) function c_set_global_csr_arrays(system, first_row, rows, row_start, columns, flags) &
+        bind(C, name="tenon_set_global_csr_arrays")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int64_t), value, intent(in) :: first_row, rows
+      type(array_view), intent(in) :: row_start, columns
+      integer(c_int), value, intent(in) :: flags
+    end function c_set_global_csr_arrays
+
+    integer(c_int) function c_set_global_index_array(system, owned, ghosts, indices) &
+        bind(C, name="tenon_set_global_index_array")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int64_t), value, intent(in) :: owned, ghosts
+      type(array_view), intent(in) :: indices
+    end function c_set_global_index_array
 
     integer(c_int) function c_set_value_arrays(system, diagonal, values, mirror_values) &
         bind(C, name="tenon_set_value_arrays")
@@ -338,6 +370,13 @@ module tenon
       implicit none (type, external)
       character(kind=c_char), intent(in) :: message(*)
     end function c_reject_argument
+
+    integer(c_int) function c_reject_call(system, message) bind(C, name="tenon_reject_call")
+      import
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: system
+      character(kind=c_char), intent(in) :: message(*)
+    end function c_reject_call
 
     type(c_ptr) function c_last_error() bind(C, name="tenon_last_error")
       import
@@ -554,6 +593,65 @@ contains
     call set_bsr_i64(self, block_rows, block_cols, block_size, row_start, int(columns, c_int64_t), &
                      stat, flags)
   end subroutine set_bsr_mixed
+
+  ! ---- Systems over MPI ranks ------------------------------------------------------------------------------
+
+  !> The integer handle; with `use mpi_f08` that is comm%mpi_val.
+  subroutine set_communicator(self, communicator, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: communicator
+    class(*), intent(out), optional :: stat
+
+    if (whole(communicator) == NOT_AN_INTEGER) then
+      call finish(reject("the communicator must be an integer; with mpi_f08, give comm%mpi_val"), stat)
+    else
+      call finish(c_set_communicator(self%handle, narrow(whole(communicator))), stat)
+    end if
+  end subroutine set_communicator
+
+  subroutine set_global_csr_i32(self, first_row, rows, row_start, columns, stat, flags)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: first_row, rows
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(..), columns(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: flags
+    call set_global_csr_views(self, first_row, rows, view(row_start, I32), view(columns, I32), flags, stat)
+  end subroutine set_global_csr_i32
+
+  subroutine set_global_csr_i64(self, first_row, rows, row_start, columns, stat, flags)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: first_row, rows
+    integer(c_int64_t), intent(in), contiguous, target :: row_start(..), columns(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: flags
+    call set_global_csr_views(self, first_row, rows, view(row_start, I64), view(columns, I64), flags, stat)
+  end subroutine set_global_csr_i64
+
+  subroutine set_global_csr_mixed(self, first_row, rows, row_start, columns, stat, flags)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: first_row, rows
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(..)
+    integer(c_int64_t), intent(in), contiguous, target :: columns(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: flags
+    call set_global_csr_views(self, first_row, rows, view(row_start, I32), view(columns, I64), flags, stat)
+  end subroutine set_global_csr_mixed
+
+  subroutine set_global_indices_i32(self, owned, ghosts, indices, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: owned, ghosts
+    integer(c_int32_t), intent(in), contiguous, target :: indices(..)
+    class(*), intent(out), optional :: stat
+    call finish(c_set_global_index_array(self%handle, whole(owned), whole(ghosts), view(indices, I32)), stat)
+  end subroutine set_global_indices_i32
+
+  subroutine set_global_indices_i64(self, owned, ghosts, indices, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: owned, ghosts
+    integer(c_int64_t), intent(in), contiguous, target :: indices(..)
+    class(*), intent(out), optional :: stat
+    call finish(c_set_global_index_array(self%handle, whole(owned), whole(ghosts), view(indices, I64)), stat)
+  end subroutine set_global_indices_i64
 
   ! ---- The values ------------------------------------------------------------------------------------------
 
@@ -1365,17 +1463,34 @@ contains
     class(*), intent(out), optional :: stat
     integer(c_int) :: c_flags
 
-    c_flags = 0
-    if (given(flags)) c_flags = narrow(whole(flags))
-    c_flags = ieor(c_flags, TENON_BASE0)  ! in C these two bits say the opposite
+    c_flags = pattern_flags(flags)
     if (layout == BSR) c_flags = ieor(c_flags, TENON_ROW_MAJOR)
     if (any([whole(rows), whole(cols), whole(count)] == NOT_AN_INTEGER)) then
-      call finish(reject("the sizes of a pattern must be 32-bit or 64-bit integers"), stat)
+      call finish(reject_call(self, "the sizes of a pattern must be 32-bit or 64-bit integers"), stat)
     else
       call finish(c_set_pattern_arrays(self%handle, layout, whole(rows), whole(cols), whole(count), &
                                        first, second, c_flags), stat)
     end if
   end subroutine set_pattern
+
+  subroutine set_global_csr_views(self, first_row, rows, row_start, columns, flags, stat)
+    type(tenon_system), intent(in) :: self
+    class(*), intent(in) :: first_row, rows
+    type(array_view), intent(in) :: row_start, columns
+    class(*), intent(in), optional :: flags
+    class(*), intent(out), optional :: stat
+    call finish(c_set_global_csr_arrays(self%handle, whole(first_row), whole(rows), row_start, columns, &
+                                        pattern_flags(flags)), stat)
+  end subroutine set_global_csr_views
+
+  !> In C the bits for the base and for the order within a block say the opposite.
+  pure integer(c_int) function pattern_flags(flags)
+    class(*), intent(in), optional :: flags
+
+    pattern_flags = 0
+    if (given(flags)) pattern_flags = narrow(whole(flags))
+    pattern_flags = ieor(pattern_flags, TENON_BASE0)
+  end function pattern_flags
 
   subroutine set_value_views(self, diagonal, values, mirror_values, stat)
     type(tenon_system), intent(in) :: self
@@ -1541,7 +1656,9 @@ contains
     rows = 0
     status = TENON_OK
     if (r%leading > 0 .and. r%length > r%leading) status = c_get_int(self%handle, to_c("rows"), rows)
-    if (rows > 0 .and. r%leading >= rows) status = reject("r holds several vectors; give one at a time")
+    if (rows > 0 .and. r%leading >= rows) then
+      status = reject_call(self, "r holds several vectors; give one at a time")
+    end if
     if (status == TENON_OK) status = c_precondition_arrays(self%handle, r, z)
     call finish(status, stat)
   end subroutine precondition_views
@@ -1662,7 +1779,7 @@ contains
       how_many = whole(count)
     else if (length > 0 .and. array%leading >= length) then
       how_many = array%length/array%leading
-      if (array%length < 0) status = reject("an assumed-size array of rank 2 needs count=")
+      if (array%length < 0) status = reject_call(self, "an assumed-size array of rank 2 needs count=")
     end if
   end subroutine find_vectors
 
@@ -1727,6 +1844,13 @@ contains
     character(len=*), intent(in) :: message
     reject = c_reject_argument(to_c(message))
   end function reject
+
+  !> The other ranks of a distributed system are waiting in this call, and must hear of it.
+  integer(c_int) function reject_call(self, message)
+    type(tenon_system), intent(in) :: self
+    character(len=*), intent(in) :: message
+    reject_call = c_reject_call(self%handle, to_c(message))
+  end function reject_call
 
   subroutine finish(status, stat)
     integer(c_int), intent(in) :: status

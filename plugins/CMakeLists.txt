@@ -21,6 +21,11 @@ if(TARGET tenon_cudss)
                    LIBRARIES tenon_cudss CUDA::cusolver ${CMAKE_DL_LIBS})
 endif()
 
+if(TARGET tenon_hypre)
+  tenon_add_plugin(hypre DEVICES ${TENON_HYPRE_DEVICES} SOURCES auto.cpp krylov.cpp matrix.cpp preconditioners.cpp
+                   LIBRARIES tenon_hypre)
+endif()
+
 find_path(SPQR_INCLUDE_DIR SuiteSparseQR.hpp PATH_SUFFIXES suitesparse)
 find_library(SPQR_LIBRARY spqr)
 find_library(CHOLMOD_LIBRARY cholmod)

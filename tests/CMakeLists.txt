@@ -18,7 +18,7 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
   auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
-  ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
+  launch_test.cpp   ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp
   ../plugins/qr/ordering.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/plugins)
@@ -53,7 +53,7 @@ foreach(device cpu cuda)
 endforeach()
 add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
 if(TENON_HAVE_CUDA)
-  add_labelled_test(Gpu.cuda cuda tenon_tests --gtest_filter=Gpu.*)
+  add_labelled_test(Gpu.cuda cuda tenon_tests --gtest_filter=Gpu.*:LaunchOnGpu.*)
   add_labelled_test(GpuArrays.cuda cuda tenon_tests --gtest_filter=GpuArrays.*)
   add_labelled_test(Graphs.cuda cuda tenon_tests --gtest_filter=Graphs.*)
   add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
@@ -72,7 +72,7 @@ if(TARGET tenon_cudss)
   set_tests_properties(WithoutCudss.cuda PROPERTIES ENVIRONMENT TENON_PLUGIN_PATH=${folder})
 endif()
 
-foreach(suite Command Config Elasticity Files Handles Loading Ordering Page Placement Progress PublicFiles Tune)
+foreach(suite Command Config Elasticity Files Handles Launch Loading Ordering Page Placement Progress PublicFiles Tune)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 
@@ -89,3 +89,6 @@ set_property(SOURCE bench_test.cpp PROPERTY COMPILE_DEFINITIONS
 add_labelled_test(Bench general tenon_tests --gtest_filter=Bench.*)
 
 add_subdirectory(programs)
+if(TARGET tenon_hypre)
+  add_subdirectory(mpi)
+endif()

@@ -40,6 +40,16 @@ TEST(Bench, MultigridCasesGiveTheirDetails) {
   EXPECT_GT(results[1].at("values_ms"), 0);
 }
 
+TEST(RanksBench, BothSidesDoTheSameWorkAndMemoryFallsWithTheRanks) {
+  const json results =
+      results_of(run_tenon("bench mpi-overhead amg-cpu --json poisson3d:20", "OMP_NUM_THREADS=2"));
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_EQ(results[0].at("iterations"), results[0].at("baseline_iterations"));
+  EXPECT_LT(results[0].at("mb_per_rank_of_2"), results[0].at("mb_per_rank_of_1"));
+  for (const json &result : results) EXPECT_GT(result.at("baseline_ms"), 0);
+  EXPECT_TRUE(exits(run_tenon("bench amg-cpu poisson2d:4", "TENON_MPIEXEC=false"), 1, {"TENON_MPIEXEC"}));
+}
+
 TEST(Bench, StepRefusesARebuiltHierarchy) {
   const Finished run = bench("amg-step poisson2d:40 --set reuse.rebuild=always", "");
   EXPECT_EQ(run.exit_code, 1);

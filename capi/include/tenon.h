@@ -420,6 +420,30 @@ TENON_API int tenon_wait(tenon_system *system);
  */
 TENON_API int tenon_test(tenon_system *system, int *done);
 
+/* ---- Systems over MPI ranks ------------------------------------------------------------------------- */
+
+/* Spreads a system that has no pattern yet over the ranks of a communicator, given by its Fortran handle; C
+ * callers have tenon_set_communicator in tenon_mpi.h. The matrix is square and real, and each rank owns some
+ * of its rows, perhaps none, with those elements of b and x.
+ *
+ * This call, and each later one that sets anything, solves, preconditions or multiplies, is made by all ranks
+ * in the same order, and returns the same status and message on all. The report is read by each on its own.
+ * Tenon neither starts nor ends MPI. docs/mpi.md has what such a system cannot do. */
+TENON_API int tenon_set_fortran_communicator(tenon_system *system, int communicator);
+
+/* This rank's pattern: `rows` rows from the global row `first_row` on, in CSR with global columns. The flags
+ * are TENON_BASE0 or TENON_BASE1, which holds for `first_row` too, and TENON_SEPARATE_DIAGONAL. */
+TENON_API int tenon_set_global_csr(tenon_system *system, int64_t first_row, int32_t rows,
+                                   const int32_t *row_start, const int64_t *columns, int flags);
+TENON_API int tenon_set_global_csr_i64(tenon_system *system, int64_t first_row, int64_t rows,
+                                       const int64_t *row_start, const int64_t *columns, int flags);
+
+/* For a pattern in local numbering, which must follow: one of `owned` rows and `owned + ghosts` columns, in
+ * any layout that takes that shape. `indices` has the global index of each of those columns: first this
+ * rank's own unknowns, then those of others that it refers to. Any numbers will do if each has one owner. */
+TENON_API int tenon_set_global_indices(tenon_system *system, int32_t owned, int32_t ghosts,
+                                       const int64_t *indices);
+
 /* ---- Solving in one call ---------------------------------------------------------------------------- */
 
 /* Sets the n by n pattern and the values of the system that tenon_named gives for `name`, and solves. The
@@ -583,6 +607,12 @@ typedef struct tenon_array {
 TENON_API int tenon_set_pattern_arrays(tenon_system *system, int layout, int64_t rows, int64_t cols,
                                        int64_t count, const tenon_array *first, const tenon_array *second,
                                        int flags);
+/* In these two, each array may have either width. */
+TENON_API int tenon_set_global_csr_arrays(tenon_system *system, int64_t first_row, int64_t rows,
+                                          const tenon_array *row_start, const tenon_array *columns,
+                                          int flags);
+TENON_API int tenon_set_global_index_array(tenon_system *system, int64_t owned, int64_t ghosts,
+                                           const tenon_array *indices);
 TENON_API int tenon_set_value_arrays(tenon_system *system, const tenon_array *diagonal,
                                      const tenon_array *values, const tenon_array *mirror_values);
 TENON_API int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors);
@@ -605,6 +635,8 @@ TENON_API int tenon_multiply_each_arrays(int64_t count, tenon_system *const *sys
 
 /* Makes `message` this thread's last error, and returns TENON_INVALID_ARGUMENT. */
 TENON_API int tenon_reject_argument(const char *message);
+/* The same in place of a call that all ranks of a system make, so that it fails on the others too. */
+TENON_API int tenon_reject_call(tenon_system *system, const char *message);
 
 #ifdef __cplusplus
 }

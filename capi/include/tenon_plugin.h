@@ -37,6 +37,17 @@ enum tenon_role { TENON_ROLE_PRODUCT = 1, TENON_ROLE_PRECONDITIONER = 2, TENON_R
 
 /* ---- What the steps are given ----------------------------------------------------------------------- */
 
+/* A rank's share of a square matrix. Here the unknowns count from 0, rank after rank. The arrays are on the
+ * host. */
+typedef struct tenon_distribution {
+  size_t size;
+  int communicator; /* The Fortran handle of the system's own duplicate. */
+  int64_t first_row, global_rows;
+  int32_t ghosts;
+  const int64_t *ghost_columns; /* For each. Two may be equal, and one may be this rank's own. */
+  const int64_t *indices;       /* Of each row as the caller numbers it, for messages. */
+} tenon_distribution;
+
 /* Checked CSR in the device's memory: 0-based, each row's columns strictly rising, values finite.
  * The arrays keep their addresses for as long as the component lives. Read `values` from setup on. */
 typedef struct tenon_matrix {
@@ -50,6 +61,9 @@ typedef struct tenon_matrix {
    */
   int32_t null_vector_count;
   const void *null_vectors;
+  /* Only with TENON_DISTRIBUTED. `rows` and `cols` are then both this rank's rows, and ghost i is the column
+   * cols + i. The null vectors are this rank's parts, and no diagonal entry is raised for them. */
+  const tenon_distribution *distribution;
 } tenon_matrix;
 
 /* The caller's own factors, as given to tenon_set_factors. A null one is the identity, and a mirrored one is
@@ -239,6 +253,10 @@ typedef struct tenon_host {
    * revision before each launch, and make the graph again if that has changed. */
   void (*revise)(tenon_context *context);
   int64_t (*revision)(tenon_context *context);
+
+  /* For a TENON_DISTRIBUTED component, between work that can fail and its own communication. A rank that has
+   * failed only returns; on the others this then fails, and they return that status in turn. */
+  int (*agree)(tenon_context *context);
 } tenon_host;
 
 /* ---- What a plugin offers --------------------------------------------------------------------------- */
@@ -283,7 +301,11 @@ enum tenon_component_flag {
   TENON_NEEDS_HERMITIAN = 256,
   TENON_NEEDS_SYMMETRIC = 512,
   /* It has an option "repeatable", and counts as TENON_REPEATABLE where that is set to "true". */
-  TENON_REPEATABLE_ON_REQUEST = 1024
+  TENON_REPEATABLE_ON_REQUEST = 1024,
+  /* It is for systems over MPI ranks, and for no others. All ranks enter each step together, and one's
+   * failure becomes that of all. A task's norms are over all ranks, and its results must be the same on each.
+   * The host refuses an option that only another component of its name has. */
+  TENON_DISTRIBUTED = 2048
 };
 
 typedef struct tenon_component {

@@ -60,7 +60,9 @@ std::vector<Benchmark> chosen_benchmarks(const BenchArguments &arguments) {
       throw BadInput("'" + word + "' is neither a file nor a case; the cases are" + known);
     }
   }
-  if (chosen.empty()) chosen = runs.empty() ? all : std::vector{*named("spmv")};
+  const auto is_usual = [](const Benchmark &each) { return (each.traits & Benchmark::starts_ranks) == 0; };
+  if (chosen.empty() && runs.empty()) std::ranges::copy_if(all, std::back_inserter(chosen), is_usual);
+  if (chosen.empty()) chosen = {*named("spmv")};
   for (const std::string &problem : arguments.problems) add_problem(runs, problem);
   for (Benchmark &benchmark : chosen) {
     if (!runs.empty()) benchmark.runs = runs;
@@ -69,13 +71,13 @@ std::vector<Benchmark> chosen_benchmarks(const BenchArguments &arguments) {
 }
 
 Subject load_subject(const std::string &source, const Benchmark &benchmark) {
-  if (names_problem(source)) return {make_problem(source), {}, problem_coordinates(source)};
+  if (names_problem(source)) return {make_problem(source), {}, problem_coordinates(source), source};
   Entries entries = read_matrix_file(source).matrix;
   std::vector<double> imaginary;
   if ((benchmark.traits & Benchmark::takes_complex) != 0 && std::exchange(entries.is_complex, false)) {
     for (const Entry &entry : entries.list) imaginary.push_back(entry.value.imag());
   }
-  return {entries.to_csr(), imaginary};
+  return {entries.to_csr(), imaginary, {}, source};
 }
 
 Json as_object(const char *name, const Run &run, const Timing &timing, Vendor *vendor) {
@@ -149,7 +151,9 @@ void run_benchmark(const Benchmark &benchmark, Rig rig, Json *results) {
 int run_bench(const BenchArguments &arguments, bool as_json) {
   const std::vector<Benchmark> chosen = chosen_benchmarks(arguments);
   unsetenv("TENON_CONFIG");  // the cases define their own solvers
-  const std::unique_ptr<Vendor> vendor = load_vendor();
+  const bool wants_gpu = std::ranges::any_of(
+      chosen, [](const Benchmark &each) { return (each.traits & Benchmark::always_on_cpu) == 0; });
+  const std::unique_ptr<Vendor> vendor = wants_gpu ? load_vendor() : nullptr;
   const bool wants_amgx = std::ranges::any_of(
       chosen, [](const Benchmark &each) { return (each.traits & Benchmark::against_amgx) != 0; });
   const std::shared_ptr<const AmgxApi> amgx = wants_amgx ? load_amgx(vendor != nullptr) : nullptr;

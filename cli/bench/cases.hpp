@@ -22,6 +22,7 @@ struct Timing {
 struct Subject : Csr {
   std::vector<double> imaginary{};
   Dense coordinates{};
+  std::string source{};  // its file or name
 };
 
 // Each throws on a wrong result.
@@ -44,6 +45,10 @@ Timing time_ilu_cg(const Subject &a, const Rig &rig);
 // amg_cases.cpp
 Timing time_amg_first(const Subject &a, const Rig &rig);
 Timing time_amg_step(const Subject &a, const Rig &rig);
+
+// mpi_cases.cpp
+Timing time_mpi_overhead(const Subject &a, const Rig &rig);
+Timing time_cpu_amg(const Subject &a, const Rig &rig);
 
 // intake_cases.cpp
 Timing time_upload(const Subject &a, const Rig &rig);

@@ -26,7 +26,7 @@ struct Run {
 };
 
 struct Benchmark {
-  enum Trait { takes_complex = 1, always_on_cpu = 2, against_amgx = 4 };
+  enum Trait { takes_complex = 1, always_on_cpu = 2, against_amgx = 4, starts_ranks = 8 };
 
   const char *name;
   Timing (*time)(const Subject &a, const Rig &rig);
@@ -103,6 +103,14 @@ inline std::vector<Benchmark> all_benchmarks() {
         {"powerlaw:2000000", 1},
         {"dense63:8192", 1}},
        Benchmark::takes_complex | Benchmark::always_on_cpu},
+      {"mpi-overhead",
+       time_mpi_overhead,
+       {{"poisson3d:96", 0.91}},
+       Benchmark::always_on_cpu | Benchmark::starts_ranks},
+      {"amg-cpu",
+       time_cpu_amg,
+       {{"poisson3d:96", 1}, {"aquifer3d:96", 1}, {"poisson2d:1024", 1}, {"mesh3d:64", 1}},
+       Benchmark::always_on_cpu | Benchmark::starts_ranks},
   };
 }
 

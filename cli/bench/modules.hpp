@@ -17,6 +17,9 @@ inline std::filesystem::path module_file(const std::string &name) {
   return std::filesystem::canonical(library.dli_fname).parent_path() / "tenon" / "bench" / (name + ".so");
 }
 
+/// The MPI program among them.
+inline std::filesystem::path ranks_program() { return module_file("ranks").replace_extension(); }
+
 /// Its function tenon_bench_NAME.
 template <class Function>
 Function *entry_of_module(const std::string &name) {

@@ -68,7 +68,8 @@ Installation installation_for(const ProblemArguments &arguments, const Problem &
   for (const Json &plugin : answer.at("plugins")) {
     for (const Json &listed : plugin.at("components")) {
       const std::set<std::string> types = listed.at("types");
-      if (types.contains(working_type(problem))) installation.components.push_back(component_from(listed));
+      if (types.contains(working_type(problem)) && !listed.at("distributed").get<bool>())
+        installation.components.push_back(component_from(listed));
     }
   }
   return installation;

@@ -7,6 +7,7 @@
 
 #include "core/device/cuda_context.hpp"
 #include "core/device/cuda_staging.hpp"
+#include "core/device/launch.hpp"
 #include "core/device/runtime.hpp"
 
 namespace tenon::core {
@@ -45,8 +46,15 @@ struct SharedGpu {
   }
 };
 
-int current_gpu() {
-  int ordinal = 0;
+/// The thread's current one. If it has none, the ranks on a node take the GPUs in turn.
+int chosen_gpu() {
+  void *context = nullptr;
+  int ordinal = 0, count = 0;
+  context_calls().get(&context);
+  if (context == nullptr) {
+    check(cudaGetDeviceCount(&count), "count the GPUs");
+    return local_rank().value_or(0) % count;
+  }
   check(cudaGetDevice(&ordinal), "find the current GPU");
   return ordinal;
 }
@@ -59,7 +67,7 @@ bool is_on_host(const void *pointer) {
 
 class CudaMarker final : public Marker {
  public:
-  explicit CudaMarker(int ordinal) : ordinal_(ordinal == Runtime::host_memory ? current_gpu() : ordinal) {
+  explicit CudaMarker(int ordinal) : ordinal_(ordinal == Runtime::host_memory ? chosen_gpu() : ordinal) {
     const OnGpu ours(ordinal_);
     check(cudaEventCreateWithFlags(kit::out(event_), cudaEventDisableTiming), "create an event");
   }
@@ -87,7 +95,7 @@ class CudaMarker final : public Marker {
 
 class CudaRuntime final : public Runtime {
  public:
-  CudaRuntime() : ordinal_(current_gpu()), gpu_(SharedGpu::of(ordinal_)) {
+  explicit CudaRuntime(int ordinal) : ordinal_(ordinal), gpu_(SharedGpu::of(ordinal_)) {
     check(cudaStreamCreateWithFlags(kit::out(stream_), cudaStreamNonBlocking), "create a stream");
     check(cudaEventCreateWithFlags(kit::out(callers_work_), cudaEventDisableTiming), "create an event");
   }
@@ -163,6 +171,8 @@ std::string obstacle() {
   if (status != cudaSuccess) return cudaGetErrorString(status);
   if (count == 0) return "no GPU is visible";
 
+  const int gpu = chosen_gpu();
+  const OnGpu there(gpu);
   cudaFuncAttributes attributes{};
   if (const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe); loaded != cudaSuccess) {
     const bool wrong_build =
@@ -171,11 +181,16 @@ std::string obstacle() {
                 wrong_build ? "; rebuild with this GPU in CMAKE_CUDA_ARCHITECTURES" : "");
   }
   int has_pools = 0;
-  cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, current_gpu());
+  cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, gpu);
   return has_pools != 0 ? "" : "the GPU does not support memory pools";
 }
 
-std::unique_ptr<Runtime> open() { return std::make_unique<CudaRuntime>(); }
+std::unique_ptr<Runtime> open() {
+  const int gpu = chosen_gpu();
+  const OnGpu there(gpu);
+  return std::make_unique<CudaRuntime>(gpu);
+}
+
 std::unique_ptr<Marker> make_marker(int ordinal) { return std::make_unique<CudaMarker>(ordinal); }
 
 void wait_for_gpu(int ordinal) {

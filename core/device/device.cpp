@@ -103,9 +103,36 @@ void *Device::library_handle(const tenon_library &library) {
 Device &Devices::operator[](tenon_device kind) {
   const bool is_gpu = kind == TENON_DEVICE_CUDA;
   std::unique_ptr<Device> &device = is_gpu ? gpu_ : cpu_;
-  if (!device)
-    device = std::make_unique<Device>(*this, kind, is_gpu ? cuda_module().open() : make_cpu_runtime());
+  if (device) return *device;
+  device = std::make_unique<Device>(*this, kind, is_gpu ? cuda_module().open() : make_cpu_runtime());
+  if (is_gpu) Scope::enter_new_gpu(*this);
   return *device;
+}
+
+namespace {
+thread_local Devices::Scope *innermost_scope = nullptr;
+}
+
+Devices::Scope::Scope(const Devices &devices)
+    : devices_(devices), outer_(std::exchange(innermost_scope, this)) {
+  enter();
+}
+
+Devices::Scope::~Scope() {
+  if (before_) devices_.gpu_->runtime().leave(*before_);
+  innermost_scope = outer_;
+}
+
+void Devices::Scope::enter() noexcept {
+  if (devices_.gpu_) before_ = devices_.gpu_->runtime().enter();
+}
+
+void Devices::Scope::enter_new_gpu(const Devices &devices) noexcept {
+  Scope *outermost = nullptr;
+  for (Scope *scope = innermost_scope; scope != nullptr; scope = scope->outer_) {
+    if (&scope->devices_ == &devices) outermost = scope;
+  }
+  if (outermost) outermost->enter();
 }
 
 void Devices::synchronise() {

@@ -83,21 +83,22 @@ class Devices {
   MemoryUse memory_use() const;
   bool uses_gpu() const { return gpu_ != nullptr; }
 
-  /// While it lives, the system's GPU is this thread's current one.
+  /// While it lives, the system's GPU is this thread's current one, even if it is opened only meanwhile.
   class Scope {
    public:
-    explicit Scope(const Devices &devices)
-        : runtime_(devices.gpu_ ? &devices.gpu_->runtime() : nullptr),
-          before_(runtime_ ? runtime_->enter() : ThreadState{}) {}
+    explicit Scope(const Devices &devices);
     Scope(const Scope &) = delete;
     Scope &operator=(const Scope &) = delete;
-    ~Scope() {
-      if (runtime_) runtime_->leave(before_);
-    }
+    ~Scope();
+
+    static void enter_new_gpu(const Devices &devices) noexcept;
 
    private:
-    const Runtime *runtime_;
-    ThreadState before_;
+    void enter() noexcept;
+
+    const Devices &devices_;
+    Scope *outer_;
+    std::optional<ThreadState> before_;
   };
 
  private:

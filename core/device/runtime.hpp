@@ -70,7 +70,7 @@ struct CudaModule {
   const char *version;
   /// Why no GPU can be used, or "". This starts the driver.
   std::string (*obstacle)();
-  /// On the calling thread's current GPU.
+  /// On the calling thread's current GPU, or without one on that of its local rank.
   std::unique_ptr<Runtime> (*open)();
   /// For Runtime::host_memory, on that GPU too.
   std::unique_ptr<Marker> (*make_marker)(int ordinal);

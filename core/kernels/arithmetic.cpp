@@ -144,7 +144,8 @@ class KitArithmetic final : public Arithmetic {
     return backend_.total<NormSum>(kit::whole_teams(a.rows), of_row).norms();
   }
 
-  double scaled_ratio(const tenon_matrix &matrix, const void *given_r, const void *given_b) override {
+  std::array<double, 2> scaled_norms(const tenon_matrix &matrix, const void *given_r,
+                                     const void *given_b) override {
     using Sum = Both<Squares, Squares>;
     using Largest = kit::Largest<double>;
     const auto a = kit::Csr<Scalar>::of(matrix);
@@ -155,7 +156,7 @@ class KitArithmetic final : public Arithmetic {
       if (largest == 0) return {};
       return {Squares::of(magnitude(r[row]) / largest), Squares::of(magnitude(b[row]) / largest)};
     });
-    return sum.first.root() == 0 ? 0 : sum.first.root() / sum.second.root();
+    return {sum.first.root(), sum.second.root()};
   }
 
   kit::Traits traits(const tenon_matrix &a) override {

@@ -13,7 +13,7 @@ namespace tenon::core {
 struct Norms {
   double two = 0;  // without needless overflow or underflow; not finite if an element is not
   double one = 0, max = 0;
-  Index largest_at = 0;  // the first such element
+  Count largest_at = 0;  // the first such element
 
   double in(tenon_norm norm) const { return norm == TENON_NORM_2 ? two : norm == TENON_NORM_1 ? one : max; }
 };
@@ -70,8 +70,8 @@ class Arithmetic {
                             double negligible) = 0;
   /// The same in twice that precision.
   virtual Norms accurate_residual(const tenon_matrix &a, const void *b, const void *x, void *r) = 0;
-  /// ‖Dr‖₂ / ‖Db‖₂, where D gives each row of A a largest entry of 1.
-  virtual double scaled_ratio(const tenon_matrix &a, const void *r, const void *b) = 0;
+  /// ‖Dr‖₂ and ‖Db‖₂, where D gives each row of A a largest entry of 1.
+  virtual std::array<double, 2> scaled_norms(const tenon_matrix &a, const void *r, const void *b) = 0;
   virtual kit::Traits traits(const tenon_matrix &a) = 0;
   virtual Index longest_row(const tenon_matrix &a) = 0;
 

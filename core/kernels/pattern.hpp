@@ -1,9 +1,13 @@
 // The canonical pattern, and the way to it from the caller's values.
 #pragma once
 
+#include <memory>
+
 #include "core/base.hpp"
 
 namespace tenon::core {
+
+class Distribution;
 
 struct Place {
   Index row, column;
@@ -14,10 +18,14 @@ struct Pattern {
   Index rows = 0, cols = 0;
   Count first_index = 0;  // the caller's base
   Buffer<Index> row_start, columns;
+  /// If these are one rank's rows. The columns from `rows` on are then its ghosts.
+  std::shared_ptr<const Distribution> distribution{};
 
+  /// The length of x.
+  Index unknowns() const { return distribution ? rows : cols; }
   Index entries() const { return static_cast<Index>(columns.size()); }
   Pattern copy_to(const Host &host) const {
-    return {rows, cols, first_index, row_start.copy_to(host), columns.copy_to(host)};
+    return {rows, cols, first_index, row_start.copy_to(host), columns.copy_to(host), distribution};
   }
 };
 

@@ -105,17 +105,21 @@ std::vector<const Component *> Catalog::variants(int role, std::string_view name
   std::vector<const Component *> found;
   for (const Plugin &plugin : plugins_) {
     for (const Component &component : plugin.components) {
-      if (component.table.role == role && component.table.name == name) found.push_back(&component);
+      if (component.table.role != role || component.table.name != name) continue;
+      found.insert(
+          component.is_distributed() ? found.end() : std::ranges::find_if(found, &Component::is_distributed),
+          &component);
     }
   }
   return found;
 }
 
-const Component *Catalog::find(int role, std::string_view name, tenon_device device,
-                               tenon_scalar scalar) const {
+const Component *Catalog::find(int role, std::string_view name, tenon_device device, tenon_scalar scalar,
+                               bool distributed) const {
   for (const Component *component : variants(role, name)) {
     const tenon_component &table = component->table;
-    if (table.device == device && table.matrix_scalar == scalar && table.vector_scalar == scalar)
+    if (table.device == device && table.matrix_scalar == scalar && table.vector_scalar == scalar &&
+        component->is_distributed() == distributed)
       return component;
   }
   return nullptr;

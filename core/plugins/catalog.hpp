@@ -17,6 +17,7 @@ struct Component {
   std::vector<tenon_option> options;
 
   const tenon_option *option(std::string_view name) const;
+  bool is_distributed() const { return (table.flags & TENON_DISTRIBUTED) != 0; }
 };
 
 struct Plugin {
@@ -39,10 +40,12 @@ class Catalog {
   const std::vector<Plugin> &plugins() const { return plugins_; }
   const std::vector<LoadFailure> &failures() const { return failures_; }
 
-  /// The components of that role and name, for any device or type, in the order of loading.
+  /// The components of that role and name, for any device or type, in the order of loading, but with
+  /// those for distributed systems last.
   std::vector<const Component *> variants(int role, std::string_view name) const;
   /// The first of them that fits, or null.
-  const Component *find(int role, std::string_view name, tenon_device device, tenon_scalar scalar) const;
+  const Component *find(int role, std::string_view name, tenon_device device, tenon_scalar scalar,
+                        bool distributed) const;
   std::vector<std::string> names(int role) const;
 
   /// For a message about a missing component: "" or "; x.so did not load: ...".

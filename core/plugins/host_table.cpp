@@ -93,6 +93,8 @@ constinit const tenon_host host_table{
 
     .revise = [](Context *c) { c->instance->revise(); },
     .revision = [](Context *c) { return c->instance->revision(); },
+
+    .agree = [](Context *c) { return guarded([&] { c->instance->agree(); }); },
 };
 
 }  // namespace tenon::core

@@ -11,31 +11,57 @@
 namespace tenon::core {
 namespace {
 
-const Component &find_component(const ComponentSpec &spec, tenon_device device, tenon_scalar scalar) {
+const Component &find_component(const ComponentSpec &spec, Surroundings &surroundings) {
   const Catalog &catalog = Catalog::get();
-  if (const Component *found = catalog.find(spec.role, spec.type, device, scalar)) return *found;
-  if (catalog.find(spec.role, spec.type, device, TENON_SCALAR_DOUBLE) != nullptr)
+  const tenon_device device = surroundings.device().kind();
+  const tenon_scalar scalar = surroundings.scalar();
+  const bool distributed = surroundings.ranks() != nullptr;
+  if (const Component *found = catalog.find(spec.role, spec.type, device, scalar, distributed)) return *found;
+  if (catalog.find(spec.role, spec.type, device, TENON_SCALAR_DOUBLE, distributed) != nullptr)
     throw Error(TENON_UNAVAILABLE, "the ", role_name(spec.role), " ", spec.type, " does not take ",
                 scalar_name(scalar), " systems");
   throw Error(TENON_UNAVAILABLE, "no plugin has the ", role_name(spec.role), " ", spec.type,
-              " for the device ", device_name(device), " in ", scalar_name(scalar),
-              "; `tenon plugins` lists what there is", catalog.failure_hint());
+              distributed ? " over MPI ranks" : "", " for the device ", device_name(device), " in ",
+              scalar_name(scalar), "; `tenon plugins` lists what there is", catalog.failure_hint());
+}
+
+bool allows(const tenon_option &option, const std::string &value) {
+  if (option.type == TENON_OPTION_CHOICE) return std::ranges::count(split(option.choices, '|'), value) > 0;
+  const std::optional<double> number = parse_number(value);
+  return number && *number >= option.minimum && *number <= option.maximum;
 }
 
 }  // namespace
+
+/// Returns the step's status. Over ranks it is the same on all, as is the message that goes with it.
+template <class Step>
+int Instance::take(Step step) {
+  set_plugin_failure(TENON_OK, "");
+  Ranks *const ranks = surroundings_.ranks();
+  if (ranks == nullptr) return step();
+  ranks->agree();
+  const auto or_throw = [&] {
+    if (const int status = step(); status != TENON_OK) throw Error(status, plugin_failure());
+  };
+  return kit::status_of([&] { ranks->together(or_throw); }, set_plugin_failure);
+}
 
 Instance::Instance(Surroundings &surroundings, ComponentSpec spec, std::string key,
                    const tenon_matrix &matrix)
     : surroundings_(surroundings),
       spec_(std::move(spec)),
       key_(std::move(key)),
-      component_(find_component(spec_, surroundings.device().kind(), surroundings.scalar())),
+      component_(find_component(spec_, surroundings)),
       context_{&surroundings.device(), this} {
   check_shape(matrix);
+  if (component_.is_distributed()) check_options();
   log(TENON_LOG_DEBUG, "analysis of ", key_, " ", spec_.type);
-  set_plugin_failure(TENON_OK, "");
   const NoCaptures may_wait_for_gpu;
-  check(component_.table.analyse(&context_, &matrix, &state_));
+  int own_status = TENON_INTERNAL_ERROR;
+  const int status = take([&] { return own_status = component_.table.analyse(&context_, &matrix, &state_); });
+  if (status != TENON_OK && own_status == TENON_OK)
+    component_.table.destroy(state_);  // another rank's failure
+  check(status);
 }
 
 Instance::~Instance() {
@@ -56,6 +82,20 @@ void Instance::check_shape(const tenon_matrix &matrix) const {
               ", and this one is ", matrix.rows, " by ", matrix.cols);
 }
 
+/// The configuration was checked against all components of this name, and this one may have fewer.
+void Instance::check_options() const {
+  for (const auto &[name, value] : spec_.options) {
+    const tenon_option *const option = component_.option(name);
+    if (option && allows(*option, value)) continue;
+    throw Error(TENON_UNSUPPORTED, "over MPI ranks, ", spec_.type, " cannot honour ", key_, ".", name, ": ",
+                value);
+  }
+}
+
+void Instance::agree() const {
+  if (Ranks *const ranks = surroundings_.ranks()) ranks->agree();
+}
+
 void Instance::check(int status) const {
   if (status == TENON_OK) return;
   const std::string_view message = plugin_failure();
@@ -66,9 +106,8 @@ void Instance::setup() {
   if (needs_setup()) {
     log(TENON_LOG_DEBUG, "set-up of ", key_, " ", spec_.type);
     values_version_ = no_values;
-    set_plugin_failure(TENON_OK, "");
     const NoCaptures may_wait_for_gpu;
-    setup_status_ = component_.table.setup(state_);
+    setup_status_ = take([&] { return component_.table.setup(state_); });
     if (setup_status_ < 0) check(setup_status_);  // no verdict on these values, so worth another try
     setup_failure_ = setup_status_ == TENON_OK ? "" : plugin_failure();
     values_version_ = surroundings_.values_version();
@@ -101,8 +140,7 @@ bool Instance::forget() {
 }
 
 void Instance::apply(const tenon_operands &operands) {
-  set_plugin_failure(TENON_OK, "");
-  check(component_.table.apply(state_, &operands));
+  check(take([&] { return component_.table.apply(state_, &operands); }));
 }
 
 void Instance::apply_each(std::span<Instance *const> products, std::span<const tenon_operands> operands) {
@@ -119,10 +157,9 @@ void Instance::apply_each(std::span<Instance *const> products, std::span<const t
 }
 
 void Instance::solve(tenon_solve_task &task) {
-  set_plugin_failure(TENON_OK, "");
   std::optional<NoCaptures> may_wait_for_gpu;
   if ((component_.table.flags & TENON_DIRECT) != 0) may_wait_for_gpu.emplace();
-  check(component_.table.solve(state_, &task));
+  check(take([&] { return component_.table.solve(state_, &task); }));
 }
 
 bool Instance::solve_batch(const tenon_batch &batch) {
@@ -143,8 +180,7 @@ bool Instance::solve_many(Index count, const void *b, void *x) {
 }
 
 void Instance::advise(tenon_advice &advice) {
-  set_plugin_failure(TENON_OK, "");
-  check(component_.table.advise(state_, &advice));
+  check(take([&] { return component_.table.advise(state_, &advice); }));
   if (!advice.solvers || !advice.reason) throw Error(TENON_INTERNAL_ERROR, spec_.type, " gave no advice");
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/config/solver_spec.hpp"
 #include "core/device/device.hpp"
+#include "core/mpi/ranks.hpp"
 #include "core/plugins/catalog.hpp"
 #include "core/plugins/shared_analysis.hpp"
 #include "core/report.hpp"
@@ -21,6 +22,8 @@ class Surroundings {
   virtual ~Surroundings() = default;
 
   virtual Device &device() = 0;
+  /// Null unless the system is distributed.
+  virtual Ranks *ranks() const = 0;
   virtual tenon_scalar scalar() const = 0;
   /// Changes whenever the matrix's values do.
   virtual Count values_version() const = 0;
@@ -89,6 +92,7 @@ class Instance {
   const void *share(const tenon_matrix &matrix, const tenon_shared &part);
   const tenon_factors &use_factors();
   const tenon_coordinates *coordinates() const { return surroundings_.coordinates(); }
+  void agree() const;
   void revise() { ++revisions_; }
   template <class Value>
   void report(std::string_view key, Value value) {
@@ -98,6 +102,9 @@ class Instance {
  private:
   const tenon_option &declared(std::string_view name) const;
   void check_shape(const tenon_matrix &matrix) const;
+  void check_options() const;
+  template <class Step>
+  int take(Step step);
   void check(int status) const;
 
   Surroundings &surroundings_;

@@ -191,7 +191,7 @@ std::vector<Component> components(const std::string &role, const std::string &de
   for (const auto &plugin : installation()["plugins"]) {
     for (const auto &c : plugin["components"]) {
       const bool is_hidden = std::ranges::count(found, c["name"].get<std::string>(), &Component::name) > 0;
-      if (c["role"] == role && c["device"] == device && !is_hidden)
+      if (c["role"] == role && c["device"] == device && !is_hidden && c["distributed"] == false)
         found.push_back({c["name"], c["repeatable"], c["direct"], c["least_squares"], c["minimum_norm"],
                          c["types"].dump().find("complex") != std::string::npos});
     }

@@ -1,0 +1,219 @@
+// The MPI program behind the cases of bench/mpi_cases.cpp. Rank 0 prints a line of JSON.
+//
+//   ranks PROBLEM overhead|boomeramg|memory
+#include <HYPRE.h>
+#include <HYPRE_parcsr_ls.h>
+#include <malloc.h>
+
+#include <iostream>
+#include <numeric>
+#include <span>
+
+#include "bench/workbench.hpp"
+#include "input/problems.hpp"
+#include "json.hpp"
+#include "tenon_mpi.h"
+
+namespace tenon::cli {
+namespace {
+
+double largest_over_ranks(double own) {
+  MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return own;
+}
+
+double heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd);
+}
+
+/// An even share of the rows, as a caller would hold it for either library.
+class Slab {
+ public:
+  explicit Slab(const Csr &a) : a_(a) {
+    int rank = 0, ranks = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    first_ = static_cast<int>(std::int64_t{a.rows} * rank / ranks);
+    rows_ = static_cast<int>(std::int64_t{a.rows} * (rank + 1) / ranks) - first_;
+    for (int row = first_; row < first_ + rows_; ++row) {
+      const std::span own(a.columns.data() + a.row_start[row], a.columns.data() + a.row_start[row + 1]);
+      const auto is_own = [&](int column) { return column >= first_ && column < first_ + rows_; };
+      columns_.insert(columns_.end(), own.begin(), own.end());
+      row_start_.push_back(static_cast<int>(columns_.size()));
+      numbers_.push_back(row);
+      lengths_.push_back(static_cast<HYPRE_Int>(own.size()));
+      own_lengths_.push_back(static_cast<HYPRE_Int>(std::ranges::count_if(own, is_own)));
+      other_lengths_.push_back(lengths_.back() - own_lengths_.back());
+      add_for_hypre(row);
+    }
+    b_.assign(rows_, 1);
+    x_ = b_;
+  }
+
+  struct Result {
+    double milliseconds, iterations, heap_bytes = 0;
+  };
+
+  Result by_tenon() {
+    const double heap_before = heap_bytes();
+    const System system;
+    for (const char *setting : {"preset=amg-cg", "device=cpu", "start=zero"}) system.set(setting);
+    const double milliseconds = timed([&] {
+      check(tenon_set_communicator(system.get(), MPI_COMM_WORLD));
+      check(
+          tenon_set_global_csr(system.get(), first_, rows_, row_start_.data(), columns_.data(), TENON_BASE0));
+      check(tenon_set_values(system.get(), values()));
+      Workbench::expect_solved(tenon_solve(system.get(), b_.data(), x_.data()));
+    });
+    const Result result{milliseconds, system.number("iterations"),
+                        largest_over_ranks(heap_bytes() - heap_before)};
+    verify("Tenon");
+    return result;
+  }
+
+  /// With hypre's defaults, but for the two settings that its manual advises to try in three dimensions.
+  Result by_hypre(int aggressive_levels = 0, double threshold = 0.25) {
+    HYPRE_IJMatrix matrix = nullptr;
+    std::array<HYPRE_IJVector, 2> vectors{};
+    HYPRE_Solver cg = nullptr, amg = nullptr;
+    HYPRE_Int iterations = 0;
+    const double milliseconds = timed([&] {
+      HYPRE_ParCSRMatrix a = assemble(matrix);
+      HYPRE_ParVector b = assemble(vectors[0], b_.data()), x = assemble(vectors[1], nullptr);
+      HYPRE_BoomerAMGCreate(&amg);
+      HYPRE_BoomerAMGSetMaxIter(amg, 1);
+      HYPRE_BoomerAMGSetTol(amg, 0);
+      HYPRE_BoomerAMGSetAggNumLevels(amg, aggressive_levels);
+      HYPRE_BoomerAMGSetStrongThreshold(amg, threshold);
+      HYPRE_ParCSRPCGCreate(MPI_COMM_WORLD, &cg);
+      HYPRE_ParCSRPCGSetTol(cg, rtol);
+      HYPRE_ParCSRPCGSetTwoNorm(cg, 1);
+      HYPRE_ParCSRPCGSetPrecond(cg, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg);
+      HYPRE_ParCSRPCGSetup(cg, a, b, x);
+      HYPRE_ParCSRPCGSolve(cg, a, b, x);
+      HYPRE_IJVectorGetValues(vectors[1], rows_, nullptr, x_.data());
+    });
+    HYPRE_ParCSRPCGGetNumIterations(cg, &iterations);
+    HYPRE_ParCSRPCGDestroy(cg);
+    HYPRE_BoomerAMGDestroy(amg);
+    std::ranges::for_each(vectors, HYPRE_IJVectorDestroy);
+    HYPRE_IJMatrixDestroy(matrix);
+    verify("hypre");
+    return {milliseconds, static_cast<double>(iterations)};
+  }
+
+ private:
+  const double *values() const { return a_.values.data() + a_.row_start[first_]; }
+
+  /// With the diagonal first, as Tenon gives it. The order breaks ties in the coarsening, and so changes the
+  /// work.
+  void add_for_hypre(int row) {
+    for (const bool diagonal : {true, false}) {
+      for (int k = a_.row_start[row]; k < a_.row_start[row + 1]; ++k) {
+        if ((a_.columns[k] == row) != diagonal) continue;
+        hypre_columns_.push_back(a_.columns[k]);
+        hypre_values_.push_back(a_.values[k]);
+      }
+    }
+  }
+
+  template <class Work>
+  static double timed(Work work) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    return largest_over_ranks(milliseconds_of(work));
+  }
+
+  HYPRE_ParCSRMatrix assemble(HYPRE_IJMatrix &matrix) {
+    void *parallel = nullptr;
+    HYPRE_IJMatrixCreate(MPI_COMM_WORLD, first_, first_ + rows_ - 1, first_, first_ + rows_ - 1, &matrix);
+    HYPRE_IJMatrixSetObjectType(matrix, HYPRE_PARCSR);
+    HYPRE_IJMatrixSetDiagOffdSizes(matrix, own_lengths_.data(), other_lengths_.data());
+    HYPRE_IJMatrixInitialize(matrix);
+    HYPRE_IJMatrixSetValues(matrix, rows_, lengths_.data(), numbers_.data(), hypre_columns_.data(),
+                            hypre_values_.data());
+    HYPRE_IJMatrixAssemble(matrix);
+    HYPRE_IJMatrixGetObject(matrix, &parallel);
+    return static_cast<HYPRE_ParCSRMatrix>(parallel);
+  }
+
+  HYPRE_ParVector assemble(HYPRE_IJVector &vector, const double *elements) const {
+    void *parallel = nullptr;
+    HYPRE_IJVectorCreate(MPI_COMM_WORLD, first_, first_ + rows_ - 1, &vector);
+    HYPRE_IJVectorSetObjectType(vector, HYPRE_PARCSR);
+    HYPRE_IJVectorInitialize(vector);
+    if (elements) HYPRE_IJVectorSetValues(vector, rows_, nullptr, elements);
+    HYPRE_IJVectorAssemble(vector);
+    HYPRE_IJVectorGetObject(vector, &parallel);
+    return static_cast<HYPRE_ParVector>(parallel);
+  }
+
+  /// It spoils x, as Workbench::verify does.
+  void verify(const char *who) {
+    std::vector<double> whole(a_.rows);
+    std::ranges::copy(std::exchange(x_, b_), whole.begin() + first_);
+    MPI_Allreduce(MPI_IN_PLACE, whole.data(), a_.rows, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    Workbench::expect_small(a_.relative_residual(std::vector(a_.rows, 1.0), whole), who);
+  }
+
+  const Csr &a_;
+  int first_ = 0, rows_ = 0;
+  std::vector<std::int32_t> row_start_{0};
+  std::vector<std::int64_t> columns_;
+  std::vector<HYPRE_BigInt> numbers_, hypre_columns_;
+  std::vector<HYPRE_Int> lengths_, own_lengths_, other_lengths_;
+  std::vector<double> hypre_values_, b_, x_;
+};
+
+/// In pairs, so that a slow spell of the machine falls on both.
+Json overhead(Slab &slab) {
+  const auto [tenon, hypre] =
+      median_of([&] { return std::pair{slab.by_tenon(), slab.by_hypre()}; },
+                [](const auto &pair) { return pair.first.milliseconds / pair.second.milliseconds; });
+  return {{"tenon_ms", tenon.milliseconds},
+          {"baseline_ms", hypre.milliseconds},
+          {"iterations", tenon.iterations},
+          {"baseline_iterations", hypre.iterations}};
+}
+
+Json best_boomeramg(Slab &slab) {
+  using Settings = std::pair<int, double>;
+  const auto time = [&](Settings settings) { return slab.by_hypre(settings.first, settings.second); };
+  std::map<double, Settings> by_time;
+  for (const Settings &settings : {Settings{0, 0.25}, {0, 0.5}, {1, 0.25}, {1, 0.5}, {2, 0.25}})
+    by_time.emplace(time(settings).milliseconds, settings);
+  const Settings best = by_time.begin()->second;
+  const Slab::Result result = median_of([&] { return time(best); }, &Slab::Result::milliseconds);
+  return {{"baseline_ms", result.milliseconds},
+          {"baseline_iterations", result.iterations},
+          {"aggressive_levels", best.first},
+          {"threshold", best.second}};
+}
+
+Json run(const std::string &problem, const std::string &what) {
+  const Csr a = load_matrix(problem);
+  Workbench::expect_square(a);
+  Slab slab(a);
+  if (what == "memory") return {{"heap_mb", slab.by_tenon().heap_bytes / 1e6}};
+  HYPRE_Init();
+  HYPRE_SetMemoryLocation(HYPRE_MEMORY_HOST);
+  HYPRE_SetExecutionPolicy(HYPRE_EXEC_HOST);
+  return what == "overhead" ? overhead(slab) : best_boomeramg(slab);
+}
+
+}  // namespace
+}  // namespace tenon::cli
+
+int main(int argc, char **argv) try {
+  if (argc != 3) throw std::invalid_argument("`tenon bench` starts this program");
+  int rank = 0;
+  MPI_Init(nullptr, nullptr);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const tenon::cli::Json result = tenon::cli::run(argv[1], argv[2]);
+  if (rank == 0) std::cout << result.dump() << '\n';
+  MPI_Finalize();
+  return EXIT_SUCCESS;
+} catch (const std::exception &error) {
+  std::cerr << "tenon: " << error.what() << '\n';
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,32 @@
+# Callers on one to four ranks. Open MPI must be told that root may run it, and on fewer cores than ranks.
+function(add_ranks_test name target)
+  foreach(ranks RANGE 1 4)
+    add_labelled_test(${name}.${ranks} mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+      $<TARGET_FILE:${target}> ${ARGN})
+    set_tests_properties(${name}.${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT "${any_mpiexec}")
+  endforeach()
+endfunction()
+
+set(any_mpiexec OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp,openib)
+
+add_executable(tenon_mpi_tests failures_test.cpp share.cpp solving_test.cpp)
+target_link_libraries(tenon_mpi_tests PRIVATE tenon_test_support MPI::MPI_CXX)
+add_ranks_test(Distributed tenon_mpi_tests --gtest_brief=1)
+
+add_executable(mpi_caller caller.c)
+target_link_libraries(mpi_caller PRIVATE tenon MPI::MPI_C m)
+add_ranks_test(MpiC mpi_caller)
+
+add_labelled_test(MpiBench mpi tenon_tests --gtest_filter=RanksBench.*)
+set_tests_properties(MpiBench PROPERTIES ENVIRONMENT "${any_mpiexec}")
+
+if(NOT TARGET slabs OR NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+  return()
+endif()
+add_ranks_test(ExampleSlabs slabs ${PROJECT_SOURCE_DIR}/fortran/examples/slabs.yaml)
+
+add_executable(mpi_fortran_caller caller.f90)
+target_link_libraries(mpi_fortran_caller PRIVATE tenon_fortran MPI::MPI_Fortran)
+target_compile_options(mpi_fortran_caller PRIVATE -O0 -ffpe-trap=invalid,zero,overflow)
+add_ranks_test(MpiFortran mpi_fortran_caller)

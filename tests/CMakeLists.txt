@@ -18,7 +18,8 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
   auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
-  launch_test.cpp   ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
+  launch_test.cpp ordering_test.cpp ../plugins/factoring/host_pattern.cpp
+  ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp
   ../plugins/qr/ordering.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/plugins)
@@ -86,6 +87,8 @@ target_compile_definitions(partial_amgx PRIVATE LACKS_RESETUP)
 target_sources(tenon_tests PRIVATE bench_test.cpp)
 set_property(SOURCE bench_test.cpp PROPERTY COMPILE_DEFINITIONS
   TENON_MOCK_AMGX="$<TARGET_FILE:mock_amgx>" TENON_PARTIAL_AMGX="$<TARGET_FILE:partial_amgx>")
+set_property(SOURCE plugin_loading_test.cpp PROPERTY COMPILE_DEFINITIONS TENON_EXAMPLE_PLUGIN="$<TARGET_FILE_DIR:ssor>")
+add_dependencies(tenon_tests ssor)
 add_labelled_test(Bench general tenon_tests --gtest_filter=Bench.*)
 
 add_subdirectory(programs)

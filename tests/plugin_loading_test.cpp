@@ -54,6 +54,32 @@ TEST_P(Outsiders, AFalseClaimOfSuccessIsCaught) {
   }
 }
 
+TEST(Loading, TheExamplePluginIsSsor) {
+  const std::string with_example = "TENON_PLUGIN_PATH=" TENON_EXAMPLE_PLUGIN;
+  const auto iterations_with = [&](const std::string &preconditioner) {
+    const TemporaryFile out("", "x.mtx");
+    const Finished run = run_tenon("solve poisson2d:100 --json --set device=cpu --set method=cg --out " +
+                                       out.path() + " --set 'preconditioner=" + preconditioner + "'",
+                                   with_example);
+    EXPECT_EQ(run.exit_code, 0) << run.err;
+    EXPECT_LE(
+        make_problem("poisson2d:100").relative_residual(Vector(10000, 1), read_vector(out.path(), 10000)),
+        1e-8);
+    return json::parse(run.out)["iterations"].get<int>();
+  };
+  const int gauss_seidel = iterations_with("{type: sgs, ordering: natural}");
+  EXPECT_NEAR(iterations_with("ssor"), gauss_seidel, 1);
+  EXPECT_LT(iterations_with("{type: ssor, omega: 1.9}"), gauss_seidel / 2);
+
+  const TemporaryFile hollow("%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 1\n1 2 1\n2 1 1\n",
+                             "a.mtx");
+  const Finished run =
+      run_tenon("solve " + hollow.path() + " --set device=cpu --set method=gmres --set preconditioner=ssor",
+                with_example);
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_TRUE(contains(run.out + run.err, "the diagonal is zero in row 2"));
+}
+
 TEST(Loading, EachFailureHasItsCauseAndStopsNothingElse) {
   const TemporaryFile text("not a library", "text.so");
   std::filesystem::copy(TENON_LIBRARY, text.directory() + "/no_entry.so");

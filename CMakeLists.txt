@@ -5,9 +5,11 @@ include(CheckLanguage)
 include(GNUInstallDirs)
 
 option(TENON_CUDA "Build for NVIDIA GPUs if CUDA 12.4 or later is found" ON)
+option(TENON_CUDA_NATIVE "Build only for the GPUs of this machine, which is several times quicker" OFF)
 option(TENON_CUDSS "Build the plugin for NVIDIA's cuDSS if that is found" ON)
 option(TENON_MPI "Build for distributed systems if MPI and hypre are found" ON)
 option(TENON_FORTRAN "Build the Fortran module if a compiler is found" ON)
+option(TENON_COMMAND "Build the command, which the tests need too" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -20,17 +22,23 @@ if(TENON_TESTS)
   enable_testing()
 endif()
 
+add_custom_target(tenon_modules) # what the library loads
 add_custom_target(tenon_demo) # what ./dev demo runs: all but the tests
+add_dependencies(tenon_demo tenon_modules)
 
 add_subdirectory(plugins)
 add_subdirectory(core)
 add_subdirectory(capi)
-add_subdirectory(cli)
+if(TENON_COMMAND OR TENON_TESTS)
+  add_subdirectory(cli)
+endif()
 add_subdirectory(fortran)
 if(TENON_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tenon/config)
-# A .mod file suits one compiler only, so the module's source is installed whether or not it was built.
-install(FILES fortran/tenon.f90 TYPE INCLUDE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_dependencies(tenon tenon_modules) # so that building a caller alone gives one that runs
+endif()
+
+include(cmake/Packages.cmake)

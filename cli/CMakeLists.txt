@@ -18,11 +18,12 @@ add_executable(tenon_command bench/amg_cases.cpp bench/amgx.cpp bench/amgx_basel
   tune/candidates.cpp tune/child.cpp tune/installation.cpp tune/ranking_json.cpp tune/ranking_table.cpp
   tune/search.cpp tune/solver_file.cpp tune/traits.cpp tune/trial.cpp tune/tune.cpp
   info.cpp main.cpp output.cpp plugins.cpp problem.cpp progress.cpp replay.cpp report.cpp solve.cpp summary.cpp)
-set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
+set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon EXPORT_NAME command)
+add_executable(Tenon::command ALIAS tenon_command)
 target_link_libraries(tenon_command PRIVATE tenon tenon_input CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   Threads::Threads ${CMAKE_DL_LIBS} $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 add_dependencies(tenon_demo tenon_command)
-install(TARGETS tenon_command)
+install(TARGETS tenon_command EXPORT Tenon)
 
 if(TENON_HAVE_CUDA)
   tenon_add_module(tenon_bench_vendor FILE bench/vendor DEVICE cuda SOURCES bench/vendor.cu bench/vendor_products.cu)

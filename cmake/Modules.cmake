@@ -28,7 +28,7 @@ function(tenon_add_module target)
   cmake_path(GET arg_FILE PARENT_PATH folder)
   set_target_properties(${target} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tenon/${folder})
-  add_dependencies(tenon_demo ${target})
+  add_dependencies(tenon_modules ${target})
   install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tenon/${folder})
 endfunction()
 

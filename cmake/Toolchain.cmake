@@ -1,9 +1,5 @@
 # Languages, flags, and a build tree that is laid out like an installation.
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release)
-endif()
-
 if(TENON_CUDA)
   if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     find_program(CMAKE_CUDA_COMPILER nvcc PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
@@ -12,16 +8,7 @@ if(TENON_CUDA)
 endif()
 if(TENON_CUDA AND CUDAToolkit_FOUND)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # The GPUs of this machine; without any, Hopper, whose PTX also serves what came after it.
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE capabilities RESULT_VARIABLE no_gpu ERROR_QUIET)
-    string(REPLACE "." "" capabilities "${capabilities}")
-    string(REGEX MATCHALL "[0-9]+" capabilities "${capabilities}")
-    list(REMOVE_DUPLICATES capabilities)
-    if(no_gpu OR NOT capabilities)
-      set(capabilities 90)
-    endif()
-    set(CMAKE_CUDA_ARCHITECTURES "${capabilities}" CACHE STRING "GPU architectures to build for")
+    include(${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake)
   endif()
   enable_language(CUDA)
   if(CMAKE_VERSION VERSION_LESS 3.25.2) # which does not know that nvcc has C++20
@@ -41,6 +28,13 @@ if(TENON_FORTRAN)
     enable_language(Fortran)
     set(TENON_HAVE_FORTRAN ON)
   endif()
+endif()
+
+# Without a build type Tenon is optimised all the same, also within a project that is not.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  foreach(language C CXX CUDA Fortran)
+    string(APPEND CMAKE_${language}_FLAGS " ${CMAKE_${language}_FLAGS_RELEASE}")
+  endforeach()
 endif()
 
 set(CMAKE_C_STANDARD 99)

@@ -1,0 +1,36 @@
+# How others find an installation, and the archives of one. No path in these files is absolute.
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tenon/config)
+# A .mod file suits one compiler only, so the module's source is installed whether or not it was built.
+install(FILES fortran/tenon.f90 TYPE INCLUDE)
+
+set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tenon)
+install(EXPORT Tenon NAMESPACE Tenon:: FILE TenonTargets.cmake DESTINATION ${cmake_folder})
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/TenonConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/TenonConfig.cmake ${PROJECT_BINARY_DIR}/package/TenonConfigVersion.cmake DESTINATION ${cmake_folder})
+
+file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+function(tenon_add_pkg_config name description libraries)
+  configure_file(cmake/tenon.pc.in package/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+tenon_add_pkg_config(tenon "${PROJECT_DESCRIPTION}" -ltenon)
+if(TARGET tenon_fortran)
+  tenon_add_pkg_config(tenon-fortran "Tenon with its module for ${CMAKE_Fortran_COMPILER_ID} Fortran" "-ltenon_fortran -ltenon")
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_NAME tenon)
+set(CPACK_PACKAGE_VENDOR "The Tenon project")
+set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
+set(CPACK_PACKAGE_FILE_NAME tenon-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION math)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A library, its plugins, a Fortran module and the command tenon.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -11,7 +11,9 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 export PKG_CONFIG_PATH="$lib/pkgconfig"
 
-"$prefix/bin/tenon" plugins | grep -q "$lib/tenon/krylov_cpu.so"
+"$prefix/bin/tenon" plugins >plugins.txt
+grep -q "$lib/tenon/krylov_cpu.so" plugins.txt
+if grep "cannot open shared object" plugins.txt; then exit 1; fi
 "$prefix/bin/tenon" solve poisson2d:10 --config "$prefix/share/tenon/config/ilu-cg.yaml"
 
 CC=$cc FC=$fc "$cmake" -S "$source/tests/consumer" -B consumer -DTenon_DIR="$lib/cmake/Tenon" -DWITH_FORTRAN="${fc:+ON}"

@@ -18,7 +18,7 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
   auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
-  launch_test.cpp ordering_test.cpp ../plugins/factoring/host_pattern.cpp
+  endurance_test.cpp launch_test.cpp ordering_test.cpp ../plugins/factoring/host_pattern.cpp
   ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp
@@ -26,6 +26,7 @@ set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../p
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp gpu_direct_test.cpp graphs_test.cpp streams_test.cpp)
   target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static)
+  set_property(SOURCE endurance_test.cpp PROPERTY COMPILE_DEFINITIONS TENON_HAVE_CUDA)
 endif()
 
 add_executable(tenon_allocation_tests allocation_test.cpp)
@@ -47,11 +48,12 @@ foreach(device cpu cuda)
   foreach(suite Conformance KnownFaults Methods Input Lifecycle Guest Outsiders PublicMatrices
                 Layouts Types Stopping LegacyMatrices Calling Dump ProductConformance ManyVectors ManyMatrices Async
                 Krylov Ilu Factors Reuse Batch Coordinates Multigrid MultigridReuse
-                Auto Fallback Direct Qr)
+                Auto Fallback Direct Qr Stress Endurance)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
   add_labelled_test(Allocation.${device} ${device} tenon_allocation_tests --gtest_filter=*/${device})
 endforeach()
+set_tests_properties(Endurance.cuda PROPERTIES RUN_SERIAL ON) # it watches the whole card
 add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
 if(TENON_HAVE_CUDA)
   add_labelled_test(Gpu.cuda cuda tenon_tests --gtest_filter=Gpu.*:LaunchOnGpu.*)

@@ -1,0 +1,32 @@
+# The manual's samples, messages, links and chart. docs/testing.md says what each test asks of a page.
+find_package(Python3 3.9 COMPONENTS Interpreter QUIET)
+
+# add_manual_test(<name> <script> [<argument>...])
+function(add_manual_test name)
+  if(Python3_Interpreter_FOUND)
+    # The build may have been moved to a machine without that Python.
+    add_labelled_test(Manual.${name} manual sh -c [[test -x "$0" || exit 77 && exec "$0" -B "$@"]]
+      ${Python3_EXECUTABLE} ${ARGN})
+  else()
+    add_labelled_test(Manual.${name} manual sh -c "exit 77")
+  endif()
+endfunction()
+
+set(tools --tenon=$<TARGET_FILE:tenon_command> --libraries=$<TARGET_FILE_DIR:tenon>
+  --cc=${CMAKE_C_COMPILER} "--c-flags=${CMAKE_C_FLAGS}")
+if(TENON_HAVE_FORTRAN AND CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+  list(APPEND tools --gfortran=${CMAKE_Fortran_COMPILER} "--fortran-flags=${CMAKE_Fortran_FLAGS}"
+    --modules=$<TARGET_PROPERTY:tenon_fortran,Fortran_MODULE_DIRECTORY>)
+endif()
+if(TENON_HAVE_CUDA)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+  list(APPEND tools --cuda-headers=${cuda_headers})
+endif()
+
+foreach(group c fortran cuda command)
+  add_manual_test(${group} ${CMAKE_CURRENT_SOURCE_DIR}/run_samples.py ${group} ${tools})
+endforeach()
+foreach(check coverage messages links)
+  add_manual_test(${check} ${CMAKE_CURRENT_SOURCE_DIR}/check_text.py ${check})
+endforeach()
+add_manual_test(chart ${PROJECT_SOURCE_DIR}/docs/chart.py --check)

@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(Tenon VERSION 0.1.0 DESCRIPTION "Sparse linear solvers on a GPU for C and Fortran codes" LANGUAGES C CXX)
+file(STRINGS capi/include/tenon.h version REGEX "^#define TENON_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(Tenon VERSION ${version} DESCRIPTION "Sparse linear solvers on a GPU for C and Fortran codes" LANGUAGES C CXX)
 
 include(CheckLanguage)
 include(GNUInstallDirs)

@@ -5,7 +5,7 @@ target_link_libraries(tenon PRIVATE tenon_core)
 # nodelete: plugins and exit handlers point into the library, so a dlclose must not unmap it.
 target_link_options(tenon PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libtenon.map)
-set_target_properties(tenon PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION 1)
+set_target_properties(tenon PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 install(TARGETS tenon EXPORT Tenon INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)

@@ -13,6 +13,8 @@ using namespace tenon::capi;
 
 namespace {
 
+constexpr std::size_t size_in_version_1 = offsetof(tenon_array, type) + sizeof(int64_t);
+
 enum class Holding { indices, scalars };
 
 /// The arrays of one call, each with the type that they share.
@@ -21,8 +23,7 @@ auto of_one_type(Holding holding, Pointers... given) {
   int type = 0;
   for (const tenon_array *array : {given...}) {
     if (array == nullptr) continue;
-    if (array->size < sizeof(tenon_array))
-      throw Error(TENON_INVALID_ARGUMENT, "a tenon_array lacks its size");
+    if (array->size < size_in_version_1) throw Error(TENON_INVALID_ARGUMENT, "a tenon_array lacks its size");
     const bool fits = holding == Holding::indices
                           ? array->type == TENON_INDEX_INT32 || array->type == TENON_INDEX_INT64
                           : array->type >= TENON_SCALAR_DOUBLE && array->type <= TENON_SCALAR_COMPLEX_FLOAT;
@@ -31,7 +32,7 @@ auto of_one_type(Holding holding, Pointers... given) {
                   ", which this call does not take");
     if (type != 0 && array->type != type)
       throw Error(TENON_INVALID_ARGUMENT, "the arrays of one call must have one type");
-    type = array->type;
+    type = static_cast<int>(array->type);
   }
   if (type == 0) type = holding == Holding::indices ? int{TENON_INDEX_INT32} : TENON_SCALAR_DOUBLE;
   return std::array{given ? Array{given->data, type, given->length, given->leading}
@@ -60,8 +61,8 @@ tenon_timing checked_timing(int timing) {
 }
 
 core::ProductCall call_of(int operation, int64_t count, const void *alpha, const void *beta, int type) {
-  return {operation, count, core::Factor::from({const_cast<void *>(alpha), type}, 1),
-          core::Factor::from({const_cast<void *>(beta), type}, 0)};
+  return {operation, count, core::Coefficient::from({const_cast<void *>(alpha), type}, 1),
+          core::Coefficient::from({const_cast<void *>(beta), type}, 0)};
 }
 
 /// A list's elements are as far apart as they say, since a later tenon_array may be larger.
@@ -90,15 +91,15 @@ int tenon_set_global_csr_arrays(tenon_system *system, int64_t first_row, int64_t
   });
 }
 
-int tenon_set_global_index_array(tenon_system *system, int64_t owned, int64_t ghosts,
-                                 const tenon_array *indices) {
+int tenon_set_global_indices_arrays(tenon_system *system, int64_t owned, int64_t ghosts,
+                                    const tenon_array *indices) {
   return on_all_ranks(system, "indices", [&](core::System &own) {
     own.set_global_indices(owned, ghosts, of_one_type(Holding::indices, indices)[0]);
   });
 }
 
-int tenon_set_value_arrays(tenon_system *system, const tenon_array *diagonal, const tenon_array *values,
-                           const tenon_array *mirror_values) {
+int tenon_set_values_arrays(tenon_system *system, const tenon_array *diagonal, const tenon_array *values,
+                            const tenon_array *mirror_values) {
   return on_all_ranks(system, "values", [&](core::System &own) {
     const auto arrays = of_one_type(Holding::scalars, diagonal, values, mirror_values);
     own.set_values({arrays[0], arrays[1], arrays[2]});
@@ -114,14 +115,14 @@ int tenon_set_sum_z(tenon_system *system, int32_t count, tenon_system *const *pi
   return set_sum(system, count, pieces, scales, TENON_SCALAR_COMPLEX_DOUBLE);
 }
 
-int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors) {
+int tenon_set_null_space_arrays(tenon_system *system, int64_t count, const tenon_array *vectors) {
   return with_system(system, [&](Entry &entry) {
     entry.system.set_null_space(count, of_one_type(Holding::scalars, vectors)[0]);
   });
 }
 
-int tenon_set_coordinate_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
-                                const tenon_array *y, const tenon_array *z) {
+int tenon_set_coordinates_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
+                                 const tenon_array *y, const tenon_array *z) {
   return with_system(system, [&](Entry &entry) {
     entry.system.set_coordinates(nodes, of_one_type(Holding::scalars, x, y, z));
   });

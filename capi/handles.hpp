@@ -1,6 +1,7 @@
 // The tokens that callers hold for their systems. Each is a number that is given out once.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -19,7 +20,7 @@ struct Entry {
   std::mutex in_use;  // calls on one system take turns
   core::System system;
   core::Backlog backlog;  // its jobs use the system without a turn, so a call finishes them first
-  std::string text;       // the last that was handed to the caller
+  std::map<std::string, std::string> texts;  // the last that the caller was handed, by key
 };
 
 tenon_system *add_system(std::shared_ptr<Entry> entry);

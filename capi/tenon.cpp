@@ -17,6 +17,10 @@ struct Installation {
   std::string json = core::describe_installation();
 };
 
+const char *hand_out(Entry &entry, const char *key, std::string text) {
+  return (entry.texts[core::lower_case(key)] = std::move(text)).c_str();
+}
+
 }  // namespace
 
 int tenon_create(tenon_system **system, const char *config_file, const char *solver_name) {
@@ -71,8 +75,8 @@ int tenon_get_real(tenon_system *system, const char *key, double *value) {
 
 int tenon_get_text(tenon_system *system, const char *key, const char **value) {
   return with_system(system, [&](Entry &entry) {
-    entry.text = entry.system.report().as_text(required(key, "key"));
-    *required(value, "value") = entry.text.c_str();
+    std::string text = entry.system.report().as_text(required(key, "key"));
+    *required(value, "value") = hand_out(entry, key, std::move(text));
   });
 }
 
@@ -89,8 +93,8 @@ int tenon_get_history(tenon_system *system, double *norms, int64_t capacity, int
 
 int tenon_get_report(tenon_system *system, const char **json) {
   return with_system(system, [&](Entry &entry) {
-    entry.text = core::to_json(entry.system.report(), entry.system.history());
-    *required(json, "json") = entry.text.c_str();
+    *required(json, "json") =
+        hand_out(entry, "", core::to_json(entry.system.report(), entry.system.history()));
   });
 }
 

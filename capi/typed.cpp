@@ -25,7 +25,7 @@ class Given {
       : array_{sizeof(tenon_array), const_cast<T *>(data), -1, leading, type_of(data)} {}
 
   operator const tenon_array *() const { return &array_; }
-  operator Array() const { return {array_.data, array_.type}; }
+  operator Array() const { return {array_.data, static_cast<int>(array_.type)}; }
 
  private:
   tenon_array array_;
@@ -74,7 +74,7 @@ int tenon_set_global_csr_i64(tenon_system *system, int64_t first_row, int64_t ro
 }
 
 int tenon_set_global_indices(tenon_system *system, int32_t owned, int32_t ghosts, const int64_t *indices) {
-  return tenon_set_global_index_array(system, owned, ghosts, Given(indices));
+  return tenon_set_global_indices_arrays(system, owned, ghosts, Given(indices));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
@@ -123,33 +123,34 @@ int tenon_set_global_indices(tenon_system *system, int32_t owned, int32_t ghosts
                        Given(values), Given(b), Given(x));                                                 \
   }
 
-#define TENON_PRODUCT_CALLS(mode, suffix, T, Factor, address_of, timing)                                  \
-  int tenon_multiply##mode##suffix(tenon_system *system, int operation, Factor alpha, const T *x,         \
-                                   Factor beta, T *y) {                                                   \
-    return tenon_multiply_arrays(system, operation, 1, address_of alpha, Given(x), address_of beta,       \
-                                 Given(y), timing);                                                       \
-  }                                                                                                       \
-  int tenon_multiply_many##mode##suffix(tenon_system *system, int operation, int32_t count, Factor alpha, \
-                                        const T *x, int64_t x_leading, Factor beta, T *y,                 \
-                                        int64_t y_leading) {                                              \
-    return tenon_multiply_arrays(system, operation, count, address_of alpha, Given(x, x_leading),         \
-                                 address_of beta, Given(y, y_leading), timing);                           \
-  }                                                                                                       \
-  int tenon_multiply_each##mode##suffix(int32_t count, tenon_system *const *systems, int operation,       \
-                                        Factor alpha, const T *const *x, Factor beta, T *const *y) {      \
-    return multiply_each(count, systems, operation, address_of alpha, x, address_of beta, y, timing);     \
+#define TENON_PRODUCT_CALLS(mode, suffix, T, Coefficient, address_of, timing)                               \
+  int tenon_multiply##mode##suffix(tenon_system *system, int operation, Coefficient alpha, const T *x,      \
+                                   Coefficient beta, T *y) {                                                \
+    return tenon_multiply_arrays(system, operation, 1, address_of alpha, Given(x), address_of beta,         \
+                                 Given(y), timing);                                                         \
+  }                                                                                                         \
+  int tenon_multiply_many##mode##suffix(tenon_system *system, int operation, int32_t count,                 \
+                                        Coefficient alpha, const T *x, int64_t x_leading, Coefficient beta, \
+                                        T *y, int64_t y_leading) {                                          \
+    return tenon_multiply_arrays(system, operation, count, address_of alpha, Given(x, x_leading),           \
+                                 address_of beta, Given(y, y_leading), timing);                             \
+  }                                                                                                         \
+  int tenon_multiply_each##mode##suffix(int32_t count, tenon_system *const *systems, int operation,         \
+                                        Coefficient alpha, const T *const *x, Coefficient beta,             \
+                                        T *const *y) {                                                      \
+    return multiply_each(count, systems, operation, address_of alpha, x, address_of beta, y, timing);       \
   }
 
 #define TENON_SCALAR_CALLS(letter, suffix, T)                                                                \
   int tenon_set_values##suffix(tenon_system *system, const T *values) {                                      \
-    return tenon_set_value_arrays(system, nullptr, Given(values), nullptr);                                  \
+    return tenon_set_values_arrays(system, nullptr, Given(values), nullptr);                                 \
   }                                                                                                          \
   int tenon_set_split_values##suffix(tenon_system *system, const T *diagonal, const T *values,               \
                                      const T *mirror_values) {                                               \
-    return tenon_set_value_arrays(system, Given(diagonal), Given(values), Given(mirror_values));             \
+    return tenon_set_values_arrays(system, Given(diagonal), Given(values), Given(mirror_values));            \
   }                                                                                                          \
   int tenon_set_null_space##suffix(tenon_system *system, int32_t count, const T *vectors, int64_t leading) { \
-    return tenon_set_null_space_array(system, count, Given(vectors, leading));                               \
+    return tenon_set_null_space_arrays(system, count, Given(vectors, leading));                              \
   }                                                                                                          \
   int tenon_solve##suffix(tenon_system *system, const T *b, T *x) {                                          \
     return tenon_solve_arrays(system, 1, Given(b), Given(x), TENON_BLOCKING);                                \
@@ -193,10 +194,10 @@ TENON_SCALAR_CALLS(z, _z, tenon_complex_double)
 
 int tenon_set_coordinates(tenon_system *system, int32_t nodes, const double *x, const double *y,
                           const double *z, int64_t stride) {
-  return tenon_set_coordinate_arrays(system, nodes, Given(x, stride), Given(y, stride), Given(z, stride));
+  return tenon_set_coordinates_arrays(system, nodes, Given(x, stride), Given(y, stride), Given(z, stride));
 }
 
 int tenon_set_coordinates_s(tenon_system *system, int32_t nodes, const float *x, const float *y,
                             const float *z, int64_t stride) {
-  return tenon_set_coordinate_arrays(system, nodes, Given(x, stride), Given(y, stride), Given(z, stride));
+  return tenon_set_coordinates_arrays(system, nodes, Given(x, stride), Given(y, stride), Given(z, stride));
 }

@@ -116,7 +116,8 @@ int fail(const char *message, ExitCode code) {
 
 int main(int argc, char **argv) {
   try {
-    return run(argc, argv);
+    const int code = run(argc, argv);
+    return std::cout.flush() ? code : fail("cannot write to standard output", exit_bad_input);
   } catch (const BadInput &error) {
     return fail(error.what(), exit_bad_input);
   } catch (const std::bad_alloc &) {

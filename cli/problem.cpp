@@ -76,7 +76,7 @@ Dense coordinates_for(const Matrix &a, const ProblemArguments &arguments) {
 void Problem::set_on(const System &system) const {
   check(tenon_set_csr(system.get(), a.rows, a.cols, a.row_start.data(), a.columns.data(), TENON_BASE1));
   const tenon_array values = a.values.input();
-  check(tenon_set_value_arrays(system.get(), nullptr, &values, nullptr));
+  check(tenon_set_values_arrays(system.get(), nullptr, &values, nullptr));
   if (null_space.cols > 0)
     check(tenon_set_null_space_z(system.get(), null_space.cols, null_space.values.data(), null_space.rows));
   system.set_coordinates(coordinates);

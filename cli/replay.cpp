@@ -17,7 +17,7 @@ ProblemArguments replaying(ProblemArguments arguments) {
       throw BadInput(folder.string() + ": a folder, but not a dump: it has no report.json with '" + key +
                      "'");
     }
-    return report[key].get<std::string>().ends_with("float");
+    return report[key].get<std::string>().ends_with("single");
   };
   const auto unless_given = [](std::string &argument, const std::string &dumped) {
     if (argument.empty()) argument = dumped;

@@ -36,7 +36,7 @@ void print_summary(const Report &report, const std::string &source_of_b) {
                  << text("matrix_type") << '\n';
   line("b") << source_of_b;
   if (report.number("right_hand_sides") > 1)
-    std::cout << "; below, number " << text("right_hand_side") << " of " << text("right_hand_sides");
+    std::cout << "; below, number " << text("right_hand_side_index") << " of " << text("right_hand_sides");
   std::cout << '\n';
   line("device") << text("device") << " (" << text("device_name") << ")" << because(text("device_reason"))
                  << '\n';

@@ -22,7 +22,7 @@ function(tenon_add_module target)
   else()
     target_link_libraries(${target} PRIVATE tenon_kit OpenMP::OpenMP_CXX)
   endif()
-  target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/tenon.map)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/module.map)
 
   cmake_path(GET arg_FILE FILENAME name)
   cmake_path(GET arg_FILE PARENT_PATH folder)

@@ -4,6 +4,7 @@ solvers:
   default:
     device: auto
     min_gpu_entries: 500000
+    memory_limit: none
     method: auto
     product: adaptive
     start: auto # plausible under method: auto, else guess

@@ -14,7 +14,7 @@ Array from_vector(const Array &array, Count first) {
 
 }  // namespace
 
-Batch::Batch(const System &owner) : twin_(owner.configuration_) {
+Batch::Batch(const System &owner) : twin_(owner.configuration_, &owner) {
   Device &home = twin_.devices_[owner.matrix_->home().kind()];
   twin_.matrix_ = owner.matrix_->moved_to(home);
   twin_.bulk_ = owner.bulk_;

@@ -30,7 +30,6 @@ class Batch {
 
   const char *message() const { return message_.c_str(); }
   const Ledger &ledger() const { return twin_.ledger_; }
-  MemoryUse memory_use() const { return twin_.devices().memory_use(); }
 
   struct Tally {
     Count size = 0, failures = 0, in_turn = 0;

@@ -8,22 +8,11 @@
 namespace tenon::core {
 namespace {
 
-template <class T>
-std::vector<T> on_host(Device &cpu, const T *elements, Count count) {
-  return cpu.host().download(elements, count);
-}
-
-std::vector<Number> on_host(Device &cpu, const Array &numbers, Count count) {
-  std::vector<Number> copy(count);
-  cpu.convert({copy.data(), TENON_SCALAR_COMPLEX_DOUBLE}, numbers, count);
-  return copy;
-}
-
 Nonzeros nonzeros_of(const Failure &failure) {
   const tenon_matrix &a = failure.matrix.view();
-  const std::vector<Index> row_start = on_host(failure.cpu, a.row_start, Count{a.rows} + 1),
-                           columns = on_host(failure.cpu, a.columns, a.entries);
-  const std::vector<Number> values = on_host(failure.cpu, failure.matrix.values(), a.entries);
+  const std::vector<Index> row_start = failure.cpu.host().download(a.row_start, Count{a.rows} + 1),
+                           columns = failure.cpu.host().download(a.columns, a.entries);
+  const std::vector<Number> values = failure.cpu.numbers_of(failure.matrix.values(), a.entries);
   Nonzeros nonzeros;
   for (Index row = 0; row < a.rows; ++row) {
     for (Index k = row_start[row]; k < row_start[row + 1]; ++k) {
@@ -35,7 +24,7 @@ Nonzeros nonzeros_of(const Failure &failure) {
 }
 
 std::string blame_empty_row(const Failure &failure, Index row) {
-  const bool has_load = on_host(failure.cpu, failure.b.from(row), 1)[0] != Number{};
+  const bool has_load = failure.cpu.numbers_of(failure.b.from(row), 1)[0] != Number{};
   return text("row ", row + failure.matrix.view().first_index, " is empty, so the matrix is singular",
               has_load ? ", and b is inconsistent, not being zero there" : "",
               "; give the row an equation, such as 1 on its diagonal");
@@ -64,7 +53,7 @@ std::string blame_floating(const Failure &failure, bool is_hermitian) {
   const Index rows = failure.matrix.view().rows;
   Number sum{};
   double sizes = 0;
-  for (const Number element : on_host(failure.cpu, failure.b, rows)) {
+  for (const Number element : failure.cpu.numbers_of(failure.b, rows)) {
     sum += element;
     sizes += kit::magnitude(element);
   }

@@ -21,12 +21,6 @@ void write_file(const fs::path &file, Contents contents) {
   if (!out) throw fs::filesystem_error("cannot write", file, std::error_code(errno, std::generic_category()));
 }
 
-std::vector<Number> on_host(Device &cpu, const Array &array, Count count) {
-  std::vector<Number> numbers(static_cast<std::size_t>(count));
-  cpu.convert({numbers.data(), TENON_SCALAR_COMPLEX_DOUBLE}, array, count);
-  return numbers;
-}
-
 std::string banner(const char *format, bool complex) {
   return text("%%MatrixMarket matrix ", format, complex ? " complex" : " real", " general\n");
 }
@@ -48,7 +42,7 @@ void write_matrix(const fs::path &file, Device &cpu, const Matrix &matrix) {
   const bool complex = is_complex(matrix.scalar());
   const std::vector<Index> row_start = cpu.host().download(a.row_start, Count{a.rows} + 1),
                            columns = cpu.host().download(a.columns, a.entries);
-  const std::vector<Number> values = on_host(cpu, matrix.values(), a.entries);
+  const std::vector<Number> values = cpu.numbers_of(matrix.values(), a.entries);
   write_file(file, [&](std::ostream &out) {
     out << banner("coordinate", complex) << text(a.rows, " ", a.cols, " ", a.entries, "\n");
     for (Index row = 0; row < a.rows; ++row) {
@@ -79,10 +73,10 @@ std::string dump(const Dump &contents) {
   try {
     const fs::path folder = new_folder(contents.parent, contents.solver);
     write_matrix(folder / "A.mtx", contents.cpu, contents.matrix);
-    write_vectors(folder / "b.mtx", on_host(contents.cpu, contents.b, a.rows), a.rows, 1, complex);
+    write_vectors(folder / "b.mtx", contents.cpu.numbers_of(contents.b, a.rows), a.rows, 1, complex);
     write_vectors(
         folder / "x0.mtx",
-        contents.guess.data ? on_host(contents.cpu, contents.guess, a.cols) : std::vector<Number>(a.cols),
+        contents.guess.data ? contents.cpu.numbers_of(contents.guess, a.cols) : std::vector<Number>(a.cols),
         a.cols, 1, complex);
     if (const NullBasis *const basis = contents.null_space) {
       write_vectors(folder / "null_space.mtx", basis->given, basis->length, basis->count, basis->is_complex);
@@ -97,8 +91,6 @@ std::string dump(const Dump &contents) {
     return text("to repeat it, run: tenon solve ", folder.string());
   } catch (const fs::filesystem_error &error) {
     return text("the dump could not be written to ", error.path1().string(), ": ", error.code().message());
-  } catch (const std::bad_alloc &) {
-    return "there was no memory to write the dump";
   }
 }
 

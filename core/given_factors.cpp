@@ -73,7 +73,7 @@ tenon_factors GivenFactors::for_matrix(const Matrix &matrix) {
     views[1 - side] = &factor.operated(TENON_CONJUGATE_TRANSPOSE).view();
     if ((flags & (side == 0 ? TENON_UNIT_LOWER : TENON_UNIT_UPPER)) != 0) flags |= unit_diagonals;
   }
-  return {sizeof(tenon_factors), views[0], views[1], flags};
+  return {sizeof(tenon_factors), flags, views[0], views[1]};
 }
 
 }  // namespace tenon::core

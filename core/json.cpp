@@ -1,45 +1,50 @@
 #include "core/json.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "core/config/configuration.hpp"
+#include "core/config/keys.hpp"
 #include "core/config/presets.hpp"
 #include "core/config/values.hpp"
 #include "core/device/gpu.hpp"
+#include "core/json_text.hpp"
 #include "core/names.hpp"
 #include "core/plugins/catalog.hpp"
 
 namespace tenon::core {
 namespace {
 
-using Json = nlohmann::json;
+using List = JsonText::List;
+using Object = JsonText::Object;
 
-// File and solver names need not be UTF-8.
-std::string dump(const Json &json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
+template <class Range>
+List describe_each(const Range &things);
 
-Json describe(const tenon_option &option) {
-  Json json{{"name", option.name}, {"default", option.default_value}, {"help", option.help}};
-  if (option.type == TENON_OPTION_PRECONDITIONER) {
-    json["type"] = "preconditioner";
-  } else if (option.type == TENON_OPTION_CHOICE) {
-    json["type"] = "choice";
-    json["choices"] = split(option.choices, '|');
-  } else {
-    json["type"] = option.type == TENON_OPTION_INT ? "integer" : "real";
-    json["minimum"] = option.minimum;
-    json["maximum"] = option.maximum;
-  }
+Object describe(const tenon_option &option) {
+  constexpr std::array types{"", "integer", "real", "choice", "preconditioner", "text"};
+  Object json{{"name", option.name},
+              {"type", types.at(option.type)},
+              {"default", option.default_value},
+              {"help", option.help}};
+  if (option.type == TENON_OPTION_CHOICE) json["choices"] = list_of(split(option.choices, '|'));
+  if (option.type == TENON_OPTION_INT || option.type == TENON_OPTION_REAL)
+    json.insert({{"minimum", option.minimum}, {"maximum", option.maximum}});
   return json;
 }
 
-Json describe(const Component &component) {
+Object describe(const Key &key) {
+  Object json{{"name", key.path}, {"type", name_of(key.type)}, {"help", key.help}};
+  if (const Setting *given = find_path(Configuration::defaults(), key.path)) json["default"] = given->word;
+  if (*key.words != 0) json["choices"] = list_of(split(key.words, '|'));
+  if (key.takes_numbers()) json.insert({{"minimum", key.minimum}, {"maximum", key.maximum}});
+  return json;
+}
+
+Object describe(const Component &component) {
   const tenon_component &table = component.table;
-  Json options = Json::array();
-  for (const tenon_option &option : component.options) options.push_back(describe(option));
   return {{"name", table.name},
           {"role", role_name(table.role)},
           {"device", device_name(table.device)},
-          {"types", Json::array()},
           {"repeatable", (table.flags & TENON_REPEATABLE) != 0},
           {"repeatable_on_request", (table.flags & TENON_REPEATABLE_ON_REQUEST) != 0},
           {"direct", (table.flags & TENON_DIRECT) != 0},
@@ -48,45 +53,60 @@ Json describe(const Component &component) {
           {"distributed", component.is_distributed()},
           {"adviser", table.advise != nullptr},
           {"help", table.help},
-          {"options", options}};
+          {"options", describe_each(component.options)}};
 }
 
-Json describe(const Plugin &plugin) {
-  Json components = Json::array();
+/// Components that differ only in their scalar type are listed once.
+Object describe(const Plugin &plugin) {
+  std::vector<std::pair<Object, List>> kinds;
   for (const Component &component : plugin.components) {
-    Json one = describe(component);
-    const auto differs_only_in_type = [&](Json listed) {
-      listed["types"].clear();
-      return listed == one;
-    };
-    auto listed = std::find_if(components.begin(), components.end(), differs_only_in_type);
-    if (listed == components.end()) listed = components.insert(listed, one);
-    (*listed)["types"].push_back(scalar_name(component.table.vector_scalar));
+    const Object one = describe(component);
+    auto kind = std::ranges::find(kinds, one, &std::pair<Object, List>::first);
+    if (kind == kinds.end()) kind = kinds.insert(kind, {one, {}});
+    kind->second.emplace_back(scalar_name(component.table.vector_scalar));
+  }
+  List components;
+  for (auto &[kind, types] : kinds) {
+    kind["types"] = types;
+    components.emplace_back(kind);
   }
   return {{"name", plugin.name}, {"file", plugin.file.string()}, {"components", components}};
+}
+
+Object describe(const LoadFailure &failure) {
+  return {{"file", failure.file.string()}, {"cause", failure.cause}};
+}
+
+template <class Range>
+List describe_each(const Range &things) {
+  List list;
+  list.reserve(std::size(things));
+  for (const auto &thing : things) list.emplace_back(describe(thing));
+  return list;
+}
+
+Object describe_device(const char *name, const std::string &obstacle) {
+  return {{"name", name}, {"available", obstacle.empty()}, {"reason", obstacle}};
 }
 
 }  // namespace
 
 std::string to_json(const Report &report, std::span<const double> history) {
-  Json json{{"history", std::vector(history.begin(), history.end())}};
+  Object json{{"history", list_of(history)}};
   for (const auto &entry : report.entries()) {
     std::visit([&](const auto &value) { json[entry.first] = value; }, entry.second);
   }
-  return dump(json);
+  return JsonText(json).text();
 }
 
 std::string describe_installation() {
-  Json json{{"version", TENON_VERSION}, {"plugins", Json::array()}, {"failures", Json::array()}};
-  json["devices"] =
-      Json::array({{{"name", "cpu"}, {"available", true}, {"reason", ""}},
-                   {{"name", "cuda"}, {"available", gpu_obstacle().empty()}, {"reason", gpu_obstacle()}}});
-  json["presets"] = preset_names();
-  for (const Plugin &plugin : Catalog::get().plugins()) json["plugins"].push_back(describe(plugin));
-  for (const LoadFailure &failure : Catalog::get().failures()) {
-    json["failures"].push_back({{"file", failure.file.string()}, {"cause", failure.cause}});
-  }
-  return dump(json);
+  const Object json{{"version", TENON_VERSION},
+                    {"devices", List{describe_device("cpu", ""), describe_device("cuda", gpu_obstacle())}},
+                    {"presets", list_of(preset_names())},
+                    {"keys", describe_each(solver_keys())},
+                    {"plugins", describe_each(Catalog::get().plugins())},
+                    {"failures", describe_each(Catalog::get().failures())}};
+  return JsonText(json).text();
 }
 
 }  // namespace tenon::core

@@ -31,7 +31,7 @@ class Diversion {
 
 }  // namespace
 
-Factor Factor::from(const Array &given, Number absent) {
+Coefficient Coefficient::from(const Array &given, Number absent) {
   if (given.data == nullptr) return {absent};
   if (location_of(given.data) != Runtime::host_memory) return {absent, given};
   const Number value = given.element(0);

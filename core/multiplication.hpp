@@ -9,13 +9,13 @@
 namespace tenon::core {
 
 /// α or β.
-struct Factor {
+struct Coefficient {
   Number value;
   Array on_gpu{};  // takes its place unless null
   kit::Complex<float> single{value};
 
   /// `absent` stands for a null array.
-  static Factor from(const Array &given, Number absent);
+  static Coefficient from(const Array &given, Number absent);
   /// A real number is the start of a complex one.
   const void *on_host(int type) const {
     return is_single(type) ? static_cast<const void *>(&single) : &value;
@@ -26,7 +26,7 @@ struct Factor {
 struct ProductCall {
   int operation;
   Count count;
-  Factor alpha, beta;
+  Coefficient alpha, beta;
 };
 
 /// A system's x and y, as the caller gave them.

@@ -9,16 +9,16 @@ constexpr const char *device_name(int device) { return device == TENON_DEVICE_CU
 
 /// The YAML key that chooses a component of this role.
 constexpr const char *role_name(int role) {
-  if (role == TENON_ROLE_SOLVER) return "method";
+  if (role == TENON_ROLE_METHOD) return "method";
   return role == TENON_ROLE_PRODUCT ? "product" : "preconditioner";
 }
 
 constexpr const char *scalar_name(int scalar) {
   switch (scalar) {
     case TENON_SCALAR_DOUBLE: return "double";
-    case TENON_SCALAR_FLOAT: return "float";
+    case TENON_SCALAR_FLOAT: return "single";
     case TENON_SCALAR_COMPLEX_DOUBLE: return "complex double";
-    case TENON_SCALAR_COMPLEX_FLOAT: return "complex float";
+    case TENON_SCALAR_COMPLEX_FLOAT: return "complex single";
     default: return "unknown";
   }
 }

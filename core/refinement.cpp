@@ -32,9 +32,14 @@ RightHandSide Refinement::take_b(const Array &given, bool project) {
   RightHandSide b = vectors_.take_b(given, rule_.norm, project);
   if (project && b.norms.two > 0) {
     outcome_.inconsistency = null_space_->remove_from(vectors_.b.data()) / b.norms.two;
-    null_space_->remove_from(
-        vectors_.b.data());  // what is left may be no larger than the first one's rounding
+    // What is left may be no larger than that one's rounding. If this takes all of it too, b had nothing
+    // else.
+    const double rounding = null_space_->remove_from(vectors_.b.data());
     b.norms = matrix_.norms(b.data, matrix_.view().rows);
+    if (b.norms.two <= 1024 * epsilon_of(matrix_.scalar()) * rounding) {
+      matrix_.arithmetic().combine(vectors_.b.data(), nullptr, 0, {}, matrix_.view().rows);
+      b.norms = matrix_.norms(b.data, matrix_.view().rows);
+    }
   }
   return b;
 }
@@ -167,14 +172,14 @@ bool Refinement::take_step(const tenon_solve_task &task, double scale) {
   }
   // An x that has blown up moves little in the end, and that alone must not pass for convergence.
   const Goal &goal = verifier_.goal();
-  const bool blew_up = verifier_.blew_up(after),
+  const bool grew_huge = verifier_.grew_huge(after),
              vouched_for = after.passes && goal.residual < Goal::unbounded;
   const bool meets_rule =
-      goal.met(after.passes, change, outcome_.iterations) && (!blew_up || vouched_for || rule_.iterations);
+      goal.met(after.passes, change, outcome_.iterations) && (!grew_huge || vouched_for || rule_.iterations);
   const bool is_due = outcome_.status == TENON_NOT_CONVERGED ||
                       (outcome_.status == TENON_OK && outcome_.iterations < goal.min_iterations);
   if (!meets_rule && !is_due && !gains_on(before, after, 1)) {
-    if (outcome_.status == TENON_OK && blew_up) fail(TENON_SINGULAR, blow_up);
+    if (outcome_.status == TENON_OK && grew_huge) fail(TENON_SINGULAR, blow_up);
     return false;
   }
 

@@ -56,7 +56,7 @@ void Refinement::name_the_failure() {
       outcome_.status == TENON_NOT_CONVERGED && (last.passes || outcome_.refinements == 0);
   if (was_cut_short || (outcome_.status > TENON_NOT_CONVERGED && outcome_.status != TENON_STAGNATED)) return;
   const bool at_rounding_level = verifier_.at_rounding_level(last);
-  if (at_rounding_level && !verifier_.blown_up(last)) {
+  if (at_rounding_level && !verifier_.is_huge(last)) {
     fail(TENON_ACCURACY_LIMIT, "the tolerance is below what rounding allows for this system");
   } else if (outcome_.status == TENON_OK && at_rounding_level) {
     fail(TENON_SINGULAR, blow_up);

@@ -13,7 +13,9 @@ void Report::set(std::string_view key, Value value) {
 }
 
 const Report::Value &Report::at(std::string_view key) const {
-  if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
+  auto known = entries_.find(key);
+  if (known == entries_.end()) known = entries_.find(lower_case(key));
+  if (known != entries_.end()) return known->second;
   std::vector<std::string> keys;
   for (const auto &entry : entries_) keys.push_back(entry.first);
   throw Error(TENON_INVALID_ARGUMENT, "the report has no key '", key, "'; did you mean '", nearest(key, keys),

@@ -1,6 +1,7 @@
 #include "core/stage.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/messages.hpp"
 
@@ -89,7 +90,7 @@ Instance &Stage::method() {
 
 Advice Stage::ask(const SolverSpec &spec) {
   const PhaseScope phase(ledger_.times, Phase::analysis);
-  Instance adviser(*this, method_spec_, "method", matrix_.view());
+  Instance adviser(*this, spec.method, "method", matrix_.view());
   adviser.setup();
   tenon_advice advice{};
   advice.size = sizeof advice;
@@ -99,9 +100,9 @@ Advice Stage::ask(const SolverSpec &spec) {
 }
 
 void Stage::follow(const SolverSpec &proposal) {
+  std::pair specs{proposal.method, proposal.preconditioner};
   if (proposal.preconditioner != preconditioner_spec_) release_method();
-  preconditioner_spec_ = proposal.preconditioner;
-  method_spec_ = proposal.method;
+  std::tie(method_spec_, preconditioner_spec_) = std::move(specs);
 }
 
 bool Stage::release_method() noexcept {

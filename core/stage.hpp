@@ -56,7 +56,7 @@ class Stage final : public Surroundings {
   const std::vector<double> &history() const { return vectors_->history; }
   void deliver(const Array &x);
 
-  /// Of its method, which is an adviser.
+  /// Of the method of `spec`, which is an adviser.
   Advice ask(const SolverSpec &spec);
   /// Turns it into the stage of a proposal with the same product.
   void follow(const SolverSpec &proposal);
@@ -65,6 +65,7 @@ class Stage final : public Surroundings {
 
   /// With others of another form. The products stay, since a caller's graph may use them.
   void replace_factors(GivenFactors *factors) noexcept;
+  void replace_coordinates(std::shared_ptr<const Coordinates> coordinates) noexcept;
   /// As tenon_precondition.
   void precondition(const SolverSpec &spec, const Array &r, const Array &z);
   /// Whether it has got past the pattern, so that a refusal must be one of the values.

@@ -32,9 +32,12 @@ const tenon_coordinates *Stage::coordinates() const {
 
 void Stage::replace_factors(GivenFactors *factors) noexcept {
   given_.factors = factors;
-  if (std::exchange(factors_version_, 0) == 0) return;
-  method_.reset();
-  preconditioner_.reset();
+  if (std::exchange(factors_version_, 0) != 0) release_method();
+}
+
+void Stage::replace_coordinates(std::shared_ptr<const Coordinates> coordinates) noexcept {
+  release_method();
+  given_.coordinates = std::move(coordinates);
 }
 
 void Stage::expire_preconditioner() {

@@ -9,10 +9,18 @@
 
 namespace tenon::core {
 
-System::System(Configuration configuration) : configuration_(std::move(configuration)) {}
+System::System(Configuration configuration, const System *owner)
+    : configuration_(std::move(configuration)),
+      own_memory_(configuration_.head().memory_limit),
+      devices_(owner ? owner->devices_.memory() : own_memory_),
+      stays_put_(owner != nullptr) {}
 
 System::~System() {
   kit::status_of([&] { stream_.close(); }, set_plugin_failure);
+  const Devices::Scope current_gpu(devices_);  // for the plugins' last steps
+  drop_stages();
+  factors_.reset();
+  matrix_.reset();
 }
 
 /// The pattern comes before the values show their type, so the plain type decides.
@@ -25,18 +33,14 @@ Device &System::home_for(const SolverSpec &head, Bulk bulk) {
   return device;
 }
 
-void System::drop_batch() noexcept {
-  if (!batch_) return;
-  const MemoryUse use = batch_->memory_use();
-  of_past_batches_ = {0, std::max(of_past_batches_.peak_bytes, use.peak_bytes),
-                      of_past_batches_.allocations + use.allocations};
-  batch_.reset();
-}
-
 void System::drop_stages() noexcept {
   ready_.reset();
   stages_.clear();
-  drop_batch();
+  forget_solves();
+}
+
+void System::forget_solves() noexcept {
+  batch_.reset();
   answer_.reset();
   configuration_.forget_advice();
   remembered_ = {};
@@ -55,7 +59,7 @@ void System::move_home(const SolverSpec &head, Bulk bulk) {
 
 /// Moves a system that only its size has kept off the GPU.
 void System::follow_caller_to_gpu() {
-  if (bulk_.caller_uses_gpu) return;
+  if (bulk_.caller_uses_gpu || stays_put_) return;
   stream_.refuse_capture();
   const Devices::Scope current_gpu(devices_);
   move_home(configuration_.head(), {bulk_.entries, true});
@@ -92,14 +96,23 @@ void System::set_option(const std::string &key, const std::string &value) {
   Configuration next = configuration_.with(key, value);
   stream_.wait_for({});
   if (ranks_) ranks_->same(next.as_yaml(0), "set different options");
+  const Count limit = next.head().memory_limit;
+  if (limit != MemoryAccount::unlimited) refuse_ranks("the key memory_limit");
+  devices_.memory().check_limit(limit);
   ready_.reset();
-  if (matrix_) {
-    const Device *const before = &matrix_->home();
-    move_home(next.head(), bulk_);
-    if (&matrix_->home() != before) next.forget_advice();
+  try {
+    devices_.memory().set_limit(limit);  // a move to another device already counts against it
+    if (matrix_) {
+      const Device *const before = &matrix_->home();
+      move_home(next.head(), bulk_);
+      if (&matrix_->home() != before) next.forget_advice();
+    }
+    if (batch_) batch_->set_option(key, value);
+    reconfigure(std::move(next));
+  } catch (...) {
+    devices_.memory().set_limit(configuration_.head().memory_limit);
+    throw;
   }
-  if (batch_) batch_->set_option(key, value);
-  reconfigure(std::move(next));
 }
 
 void System::require_values() const {

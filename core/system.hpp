@@ -44,7 +44,8 @@ class System {
     ProductVectors vectors;
   };
 
-  explicit System(Configuration configuration);
+  /// One that works for an `owner` holds its memory on that one's account.
+  explicit System(Configuration configuration, const System *owner = nullptr);
   ~System();
 
   // system.cpp
@@ -139,7 +140,7 @@ class System {
   void reconfigure(Configuration next);
   Stage &stage(StageKey key);
   void drop_stages() noexcept;
-  void drop_batch() noexcept;
+  void forget_solves() noexcept;
   void require_values() const;
   tenon_scalar working_type(const Array &vectors) const;
 
@@ -158,7 +159,7 @@ class System {
 
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
   const ReadyProduct *ready_for(const ProductCall &call, const ProductVectors &vectors) const;
-  ProductCall with_factors_on_host(ProductCall call);
+  ProductCall with_coefficients_on_host(ProductCall call);
   Multiplication prepare(const ProductCall &call, const ProductVectors &vectors);
   void multiply_now(const ProductCall &call, const ProductVectors &vectors, bool checks_vectors);
   int check_and_locate(const ProductCall &call, const ProductVectors &vectors) const;
@@ -171,15 +172,17 @@ class System {
   int solve_now(Count count, const Array &b, const Array &x, bool may_guess = true);
   const void *first_step(Block &block, const Array &b, Count column, Count count);
   void check_columns(Count count, const Array &b, const Array &guesses);
+  std::string write_dump(const Answer &answer, const Column &column);
   void announce(Answer &answer, const Column &column);
 
   // system_chain.cpp
   void take_advice(StageKey key);
+  void take_first_advice(tenon_scalar scalar);
   std::size_t first_position() const;
   Answer solve_column(const Column &column);
   bool try_solver(std::size_t position, const Column &column, Answer &answer);
-  Outcome attempt(StageKey key, const Column &column);
-  bool release_methods(const std::function<bool(StageKey)> &is_wanted);
+  std::optional<Outcome> attempt(StageKey key, const Column &column);
+  bool release_methods(const std::function<bool(StageKey)> &should_free);
   void remember(std::size_t position);
   std::string account_of_attempts() const;
   std::string likely_cause(const Answer &answer, const Array &b);
@@ -192,7 +195,9 @@ class System {
   Configuration configuration_;
   std::shared_ptr<Ranks> ranks_;
   std::shared_ptr<const Distribution> numbering_;  // for the next pattern in local numbering
+  MemoryAccount own_memory_;
   Devices devices_;
+  bool stays_put_;  // on its owner's device, wherever the caller's arrays are
   CallerStream stream_{devices_};
   Ledger ledger_;
   Bulk bulk_{kit::max_index};                // without a pattern, the report names the device for a large one
@@ -204,7 +209,6 @@ class System {
   std::unique_ptr<GivenFactors> factors_;
   std::map<StageKey, std::unique_ptr<Stage>> stages_;
   std::unique_ptr<Batch> batch_;
-  MemoryUse of_past_batches_;
 
   // The last product, and its vectors' type, until the matrix or an option changes. In a call with many small
   // systems, finding each afresh would cost more than the products do.

@@ -46,6 +46,13 @@ void System::take_advice(StageKey key) {
   reconfigure(std::move(next));
 }
 
+/// Before the guess is read, since the advice decides whether it is. With fallbacks, attempt() meets a
+/// failure again.
+void System::take_first_advice(tenon_scalar scalar) {
+  if (chain().size() == 1) return take_advice({0, scalar});
+  kit::status_of([&] { together(ranks(), [&] { take_advice({0, scalar}); }); }, set_plugin_failure);
+}
+
 std::size_t System::first_position() const {
   return remembered_.solves_left > 0 ? remembered_.position : configuration_.leader();
 }
@@ -87,7 +94,9 @@ bool System::try_solver(std::size_t position, const Column &column, Answer &answ
   if (chain()[position].is_proposed() && std::ranges::any_of(attempts_, is_last_word)) return false;
 
   const auto start = std::chrono::steady_clock::now();
-  Outcome outcome = attempt(key, column);
+  std::optional<Outcome> tried = attempt(key, column);
+  if (!tried) return false;
+  Outcome &outcome = *tried;
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   const SolverSpec &spec = chain()[position];
   const bool settled = settles(outcome.status);
@@ -101,33 +110,34 @@ bool System::try_solver(std::size_t position, const Column &column, Answer &answ
   return settled;
 }
 
-/// The status is negative if the solver could not run at all.
-Outcome System::attempt(StageKey key, const Column &column) {
+/// The status is negative if the solver could not run at all. An adviser that keeps its place has none.
+std::optional<Outcome> System::attempt(StageKey key, const Column &column) {
+  std::optional<Outcome> outcome;
+  const auto solve = [&] {
+    if (configuration_.awaits_advice(key.first)) take_advice(key);
+    const SolverSpec &spec = chain()[key.first];
+    if (spec.advises) return;
+    if (!spec.direct && !ranks_) make_room_for(stage(key));
+    outcome = stage(key).solve(spec, column.b, column.guess, column.first_step);
+  };
   for (;;) {
-    try {
-      Outcome outcome;
-      together(ranks(), [&] {
-        if (configuration_.awaits_advice(key.first)) take_advice(key);
-        const SolverSpec &spec = chain()[key.first];
-        if (!spec.direct && !ranks_) make_room_for(stage(key));
-        outcome = stage(key).solve(spec, column.b, column.guess, column.first_step);
-      });
-      return outcome;
-    } catch (const Error &error) {
-      if (error.status() == TENON_INVALID_ARGUMENT || error.status() == TENON_INTERNAL_ERROR) throw;
-      if (error.status() != TENON_OUT_OF_MEMORY || chain().size() == 1) return {error.status(), error.what()};
-      // What the others hold may be what it lacks; failing that, what it holds is in the way of the next.
-      if (release_methods([&](StageKey other) { return other != key; })) continue;
-      release_methods([&](StageKey other) { return other == key; });
-      return {error.status(), error.what()};
-    }
+    const int status = kit::status_of([&] { together(ranks(), solve); }, set_plugin_failure);
+    if (status == TENON_OK) return outcome;
+    if (status == TENON_INVALID_ARGUMENT || status == TENON_INTERNAL_ERROR)
+      throw Error(status, plugin_failure());
+    outcome = {status, plugin_failure()};
+    if (status != TENON_OUT_OF_MEMORY || chain().size() == 1) return outcome;
+    // What the others hold may be what it lacks; failing that, what it holds is in the way of the next.
+    if (release_methods([&](StageKey other) { return other != key; })) continue;
+    release_methods([&](StageKey other) { return other == key; });
+    return outcome;
   }
 }
 
 /// Returns whether that has freed anything.
-bool System::release_methods(const std::function<bool(StageKey)> &is_wanted) {
+bool System::release_methods(const std::function<bool(StageKey)> &should_free) {
   bool any = false;
-  for (const auto &[key, stage] : stages_) any |= is_wanted(key) && stage->release_method();
+  for (const auto &[key, stage] : stages_) any |= should_free(key) && stage->release_method();
   return ranks_ ? ranks_->any(any) : any;
 }
 

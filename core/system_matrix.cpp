@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/batch.hpp"
+#include "core/messages.hpp"
 #include "core/system.hpp"
 
 namespace tenon::core {
@@ -19,7 +20,7 @@ void System::take_pattern(std::unique_ptr<MatrixStore> fresh, Bulk bulk) {
                                              fresh->pattern().distribution->indices());
   if (is_known) {
     matrix_->take_slots_of(std::move(*fresh));
-    drop_batch();
+    batch_.reset();
   } else {
     drop_stages();
     matrix_ = std::move(fresh);
@@ -174,15 +175,21 @@ void System::set_null_space(Count count, const Array &vectors) {
 }
 
 void System::set_coordinates(Count nodes, const Coordinates::Axes &axes) {
-  refuse_ranks("coordinates; use preconditioner.block_size");
+  refuse_ranks("coordinates");
   require_pattern();
   stream_.wait_for({{axes[0].data, axes[1].data, axes[2].data}});
   std::shared_ptr<const Coordinates> given;
   if (nodes != 0)
     given = std::make_shared<Coordinates>(devices_[TENON_DEVICE_CPU], nodes, axes, matrix_->pattern());
   if (given && coordinates_ ? *given == *coordinates_ : given == coordinates_) return;
-  drop_stages();
+  // The first stages stay for their products, which a caller's graph may use.
+  forget_solves();
+  std::erase_if(stages_, [](const auto &entry) { return entry.first.first > 0; });
+  for (const auto &[key, stage] : stages_) stage->replace_coordinates(given);
   coordinates_ = std::move(given);
+  // Until the next advice they stand for the head again. One that cannot is dropped by the next option.
+  for (const auto &entry : stages_)
+    kit::status_of([&] { entry.second->follow(configuration_.head()); }, set_plugin_failure);
 }
 
 void System::set_factors(const System *lower, const System *upper, int flags) {
@@ -207,7 +214,7 @@ void System::set_factors(const System *lower, const System *upper, int flags) {
     if (batch_) batch_->take_factors(sources);
   } else {
     auto fresh = std::make_unique<GivenFactors>(matrix_->home(), sources, flags);
-    drop_batch();
+    batch_.reset();
     for (const auto &[key, stage] : stages_) stage->replace_factors(fresh.get());
     factors_ = std::move(fresh);
   }

@@ -39,12 +39,12 @@ void System::check_product(const ProductCall &call, const ProductVectors &vector
   working_type(vectors.x);
 }
 
-ProductCall System::with_factors_on_host(ProductCall call) {
-  for (Factor *factor : {&call.alpha, &call.beta}) {
-    if (factor->on_gpu.data == nullptr) continue;
+ProductCall System::with_coefficients_on_host(ProductCall call) {
+  for (Coefficient *coefficient : {&call.alpha, &call.beta}) {
+    if (coefficient->on_gpu.data == nullptr) continue;
     Number value{};
-    devices_[TENON_DEVICE_CPU].convert({&value, TENON_SCALAR_COMPLEX_DOUBLE}, factor->on_gpu, 1);
-    *factor = {value};
+    devices_[TENON_DEVICE_CPU].convert({&value, TENON_SCALAR_COMPLEX_DOUBLE}, coefficient->on_gpu, 1);
+    *coefficient = {value};
   }
   return call;
 }
@@ -81,15 +81,15 @@ Multiplication System::prepare(const ProductCall &call, const ProductVectors &ve
 void System::multiply(const ProductCall &call, const ProductVectors &vectors) {
   check_product(call, vectors);
   meet(arrays_of(call, vectors));
-  if (ranks_) return multiply_over_ranks(with_factors_on_host(call), vectors.x, vectors.y);
-  multiply_now(with_factors_on_host(call), vectors, true);
+  if (ranks_) return multiply_over_ranks(with_coefficients_on_host(call), vectors.x, vectors.y);
+  multiply_now(with_coefficients_on_host(call), vectors, true);
 }
 
 System::Job System::multiply_later(const ProductCall &call, const ProductVectors &vectors) {
   refuse_ranks("calls that return at once");
   check_product(call, vectors);
   return {stream_.marks_for(arrays_of(call, vectors), matrix_->home()), [=, this] {
-            multiply_now(with_factors_on_host(call), vectors, false);
+            multiply_now(with_coefficients_on_host(call), vectors, false);
             return TENON_OK;
           }};
 }
@@ -119,8 +119,8 @@ void System::multiply_each(const ProductCall &call, std::span<const Product> pro
     if (each.system == &lead) gpu = location;
     all_there = all_there && location == gpu && each.vectors.are_at(gpu);
   });
-  for (const Factor *factor : {&call.alpha, &call.beta}) {
-    if (factor->on_gpu.data && location_of(factor->on_gpu.data) != gpu) all_there = false;
+  for (const Coefficient *coefficient : {&call.alpha, &call.beta}) {
+    if (coefficient->on_gpu.data && location_of(coefficient->on_gpu.data) != gpu) all_there = false;
   }
   if (call.count == 0) return;
   const Devices::Scope current_gpu(lead.devices_);
@@ -163,7 +163,7 @@ void System::multiply_each_now(const ProductCall &given, std::span<const Product
     std::ranges::copy(arrays_of(given, each.vectors), std::back_inserter(arrays));
   lead.stream_.wait_for(arrays);
   lead.devices_.synchronise();
-  const ProductCall call = lead.with_factors_on_host(given);
+  const ProductCall call = lead.with_coefficients_on_host(given);
 
   std::vector<Multiplication> all;
   all.reserve(products.size());

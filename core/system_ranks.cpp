@@ -15,6 +15,8 @@ void System::set_communicator(int fortran_handle) {
     if (ranks_ || matrix_)
       throw Error(TENON_OUT_OF_ORDER, "give the communicator once, before the first pattern");
     ranks->same(configuration_.as_yaml(0), "have different options");
+    if (configuration_.head().memory_limit != MemoryAccount::unlimited)
+      throw Error(TENON_UNSUPPORTED, "a system over MPI ranks does not take the key memory_limit");
   });
   ranks_ = std::move(ranks);
   bulk_.distributed = true;

@@ -76,7 +76,7 @@ std::array<std::pair<std::string_view, Count>, 4> System::sizes() const {
   return {{{"rows", a.rows},
            {"cols", a.unknowns()},
            {"nnz", a.entries()},
-           {"values", matrix_ ? matrix_->slots().stored : 0}}};
+           {"value_count", matrix_ ? matrix_->slots().stored : 0}}};
 }
 
 std::optional<Count> System::size(std::string_view key) const {
@@ -126,7 +126,7 @@ Report System::report_of(const Answer *given, std::span<const Attempt> attempts)
   report.set("vector_type", given ? scalar_name(answer.vector_type) : "none");
   add_outcome(report, answer.outcome, given != nullptr, base);
   report.set("right_hand_sides", answer.columns);
-  report.set("right_hand_side", answer.column + base);
+  report.set("right_hand_side_index", answer.column + base);
   report.set("total_iterations", answer.total_iterations);
   report.set("solves", solves_);
   add_attempts(report, attempts, answer.stage.second);
@@ -138,13 +138,10 @@ Report System::report_of(const Answer *given, std::span<const Attempt> attempts)
   report.set("batch_in_turn", batch.in_turn);
   report.set("batch_analyses", batch_ ? batch_->ledger().method.analyses : 0);
 
-  MemoryUse of_batches = batch_ ? batch_->memory_use() : MemoryUse{};
-  of_batches.peak_bytes = std::max(of_batches.peak_bytes, of_past_batches_.peak_bytes);
-  of_batches.allocations += of_past_batches_.allocations;
-  const MemoryUse memory = devices_.memory_use() + of_batches;
-  report.set("memory_bytes", memory.bytes);
-  report.set("peak_memory_bytes", memory.peak_bytes);
-  report.set("allocations", memory.allocations);
+  const MemoryAccount &memory = devices_.memory();
+  report.set("memory_bytes", memory.bytes());
+  report.set("peak_memory_bytes", memory.peak_bytes());
+  report.set("allocations", memory.allocations());
   return report;
 }
 

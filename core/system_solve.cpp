@@ -70,7 +70,7 @@ int System::solve_now(Count count, const Array &b, const Array &x, bool may_gues
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve, Phase::verify})
     ledger_.times[phase] = 0;
   const tenon_scalar scalar = working_type(b);
-  if (configuration_.awaits_advice(0)) take_advice({0, scalar});
+  if (configuration_.awaits_advice(0)) take_first_advice(scalar);
   const Array guesses = may_guess ? guess_in(x, b, chain()[configuration_.leader()]) : Array{};
   if (count > 1) check_columns(count, b, guesses);
 
@@ -130,6 +130,21 @@ void System::check_columns(Count count, const Array &b, const Array &guesses) {
   }
 }
 
+/// Returns what to tell the caller. A dump that fails does not fail the solve.
+std::string System::write_dump(const Answer &answer, const Column &column) {
+  const SolverSpec &head = configuration_.head();
+  const bool guess_was_dropped = head.start == Start::plausible && !answer.outcome.from_guess;
+  std::string result;
+  const auto write = [&] {
+    result = dump({head.dump.folder, head.name, devices_[TENON_DEVICE_CPU], matrix_->original(), column.b,
+                   guess_was_dropped ? Array{} : column.guess, null_space_.get(), coordinates_.get(),
+                   configuration_.as_yaml(attempts_[0].position),
+                   to_json(report_of(&answer, attempts_), stages_.at(answer.stage)->history())});
+  };
+  if (kit::status_of(write, set_plugin_failure) == TENON_OK) return result;
+  return text("the dump could not be written: ", plugin_failure());
+}
+
 /// Dumps and logs, while the caller's guess is still there.
 void System::announce(Answer &answer, const Column &column) {
   Outcome &outcome = answer.outcome;
@@ -141,13 +156,7 @@ void System::announce(Answer &answer, const Column &column) {
   }
   if (!head.dump.folder.empty() && (head.dump.always || !solved) && dumps_ < head.dump.limit) {
     ++dumps_;
-    const bool guess_was_dropped = head.start == Start::plausible && !outcome.from_guess;
-    const std::string result =
-        dump({head.dump.folder, head.name, devices_[TENON_DEVICE_CPU], matrix_->original(), column.b,
-              guess_was_dropped ? Array{} : column.guess, null_space_.get(), coordinates_.get(),
-              configuration_.as_yaml(attempts_[0].position),
-              to_json(report_of(&answer, attempts_), stages_.at(answer.stage)->history())});
-    outcome.message += text(outcome.message.empty() ? "" : "; ", result);
+    outcome.message += text(outcome.message.empty() ? "" : "; ", write_dump(answer, column));
   }
   log(outcome.message.empty() ? TENON_LOG_INFO : TENON_LOG_WARNING, chain()[answer.stage.first].name, ": ",
       status_name(outcome.status), " after ", outcome.iterations, " iterations, residual ",

@@ -151,13 +151,13 @@ bool Verifier::rounding_rivals_b(const Assessment &assessment) const {
          rounding_rivals(assessment.scaled.b, assessment.scaled.magnitude, coarsest_);
 }
 
-bool Verifier::blew_up(const Assessment &assessment) const {
+bool Verifier::grew_huge(const Assessment &assessment) const {
   return rounding_rivals_b(assessment) && assessment.magnitude > 4 * first_magnitude_;
 }
 
 /// With b = 0, or along a null space, the guess may rightly have any size.
-bool Verifier::blown_up(const Assessment &assessment) const {
-  return singular_ || b_.norms.two == 0 ? blew_up(assessment) : rounding_rivals_b(assessment);
+bool Verifier::is_huge(const Assessment &assessment) const {
+  return singular_ || b_.norms.two == 0 ? grew_huge(assessment) : rounding_rivals_b(assessment);
 }
 
 }  // namespace tenon::core

@@ -53,9 +53,9 @@ class Verifier {
   /// No x in the caller's precision would do noticeably better.
   bool at_rounding_level(const Assessment &assessment) const;
   /// x is so large that rounding in Ax rivals b, as when a singular matrix was inverted all the same.
-  bool blown_up(const Assessment &assessment) const;
+  bool is_huge(const Assessment &assessment) const;
   /// And it has become so in this solve.
-  bool blew_up(const Assessment &assessment) const;
+  bool grew_huge(const Assessment &assessment) const;
 
  private:
   Assessment measure(const void *x);

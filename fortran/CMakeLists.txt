@@ -12,7 +12,7 @@ add_library(tenon_fortran SHARED tenon.f90)
 add_library(Tenon::fortran ALIAS tenon_fortran)
 set(module_directory ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR})
 set_target_properties(tenon_fortran PROPERTIES EXPORT_NAME fortran
-  VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION 1 Fortran_MODULE_DIRECTORY ${module_directory})
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} Fortran_MODULE_DIRECTORY ${module_directory})
 target_include_directories(tenon_fortran INTERFACE $<BUILD_INTERFACE:${module_directory}>)
 target_link_libraries(tenon_fortran PUBLIC tenon)
 

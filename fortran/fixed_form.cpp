@@ -1,6 +1,7 @@
 // The subroutines that Fortran 77 calls without a module; docs/fortran.md lists them.
 // This file is compiled twice: for 4-byte INTEGERs, and for 8-byte ones under names that end in _I64.
 #include <algorithm>
+#include <climits>
 #include <cstdint>
 #include <stdexcept>
 #include <type_traits>
@@ -266,7 +267,7 @@ SUBROUTINE(set_global_csr, const Integer &handle, const std::int64_t &first_row,
 SUBROUTINE(set_global_indices, const Integer &handle, const Integer &owned, const Integer &ghosts,
            const std::int64_t *indices, Integer &info) {
   const tenon_array given{sizeof given, const_cast<std::int64_t *>(indices), -1, 0, TENON_INDEX_INT64};
-  info = tenon_set_global_index_array(system_of(handle), owned, ghosts, &given);
+  info = tenon_set_global_indices_arrays(system_of(handle), owned, ghosts, &given);
 }
 
 // ---- Values and vectors ----------------------------------------------------------------------------------
@@ -491,6 +492,28 @@ SUBROUTINE(get_history, const Integer &handle, double *norms, const Integer &cap
     if (status == TENON_OK) length = narrowed<Integer>(count, "the length of the history");
     return status;
   });
+}
+
+SUBROUTINE(get_report, const Integer &handle, char *json, Integer &length, Integer &info, HiddenLength room) {
+  info = guarded([&] {
+    const char *text = nullptr;
+    const int status = tenon_get_report(system_of(handle), &text);
+    if (status != TENON_OK) return status;
+    length = narrowed<Integer>(std::ssize(std::string_view(text)), "the length of the report");
+    write_string(text, json, room);
+    return status;
+  });
+}
+
+SUBROUTINE(status_name, const Integer &status, char *name, HiddenLength length) {
+  write_string(tenon_status_name(static_cast<int>(std::clamp<Integer>(status, INT_MIN, INT_MAX))), name,
+               length);
+}
+
+SUBROUTINE(version, char *text, HiddenLength length) { write_string(tenon_version(), text, length); }
+
+SUBROUTINE(check_config, const char *file, Integer &info, HiddenLength length) {
+  info = guarded([&] { return tenon_check_config(read_string(file, length).c_str()); });
 }
 
 SUBROUTINE(last_error, char *message, HiddenLength length) {

@@ -12,13 +12,15 @@
 !> Scalar integers are class(*), so that one compiled module serves callers with any default integer.
 !> This file stands alone, so that it can be compiled with any compiler and linked with -ltenon.
 module tenon
-  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_double, c_f_pointer, c_float, c_int, &
-                                         c_int32_t, c_int64_t, c_intptr_t, c_loc, c_null_char, c_null_ptr, &
-                                         c_ptr, c_size_t, c_sizeof
-  use, intrinsic :: iso_fortran_env, only: error_unit
+  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_double, c_f_pointer, c_f_procpointer, &
+                                         c_float, c_funloc, c_funptr, c_int, c_int32_t, c_int64_t, &
+                                         c_intptr_t, c_loc, c_null_char, c_null_funptr, c_null_ptr, c_ptr, &
+                                         c_size_t, c_sizeof
+  use, intrinsic :: iso_fortran_env, only: error_unit, int32, int64
   implicit none (type, external)
   private
   public :: tenon_system, tenon_last_error, tenon_status_name, tenon_version
+  public :: tenon_check_config, tenon_describe_plugins, tenon_set_log, tenon_log_callback
   public :: tenon_multiply_each, tenon_multiply_each_async
 
   integer(c_int), parameter, public :: &
@@ -30,6 +32,8 @@ module tenon
     TENON_OUT_OF_MEMORY = -8, TENON_DEVICE_ERROR = -9, TENON_INTERNAL_ERROR = -10
   integer(c_int), parameter, public :: &
     TENON_NO_TRANSPOSE = 0, TENON_TRANSPOSE = 1, TENON_CONJUGATE_TRANSPOSE = 2
+  integer(c_int), parameter, public :: &
+    TENON_LOG_ERROR = 1, TENON_LOG_WARNING = 2, TENON_LOG_INFO = 3, TENON_LOG_DEBUG = 4
 
   !> Pattern flags, to be added up. Unlike in C, it is Fortran's conventions that are zero.
   integer(c_int), parameter, public :: &
@@ -50,63 +54,75 @@ module tenon
 
   !> A handle: copies of it stand for the same system.
   !> The specific names are public because gfortran 12 lets no whole A(*) into a generic binding.
+  !> No binding can be overridden, so that compiled callers depend on no table of them.
   type :: tenon_system
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: create, named, destroy, set_factors, get_text, get_history, report, unset_stream, wait, test
-    procedure :: set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
-    generic :: set_option => set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
-    procedure :: set_csr_i32, set_csr_i64, set_csr_mixed
+    procedure, non_overridable :: create, named, destroy, set_factors, unset_stream, wait, test
+    procedure, non_overridable :: get_text, get_history, get_report
+    procedure, private, non_overridable :: get_handle_pointer, get_handle_i32, get_handle_i64
+    generic :: get_handle => get_handle_pointer, get_handle_i32, get_handle_i64
+    procedure, private, non_overridable :: set_handle_pointer, set_handle_i32, set_handle_i64
+    generic :: set_handle => set_handle_pointer, set_handle_i32, set_handle_i64
+    procedure, non_overridable :: set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64
+    procedure, private, non_overridable :: set_option_l32, set_option_l64
+    generic :: set_option => &
+      set_option_text, set_option_s, set_option_d, set_option_i32, set_option_i64, &
+      set_option_l32, set_option_l64
+    procedure, non_overridable :: set_csr_i32, set_csr_i64, set_csr_mixed
     generic :: set_csr => set_csr_i32, set_csr_i64, set_csr_mixed
-    procedure :: set_csc_i32, set_csc_i64, set_csc_mixed
+    procedure, non_overridable :: set_csc_i32, set_csc_i64, set_csc_mixed
     generic :: set_csc => set_csc_i32, set_csc_i64, set_csc_mixed
-    procedure :: set_coo_i32, set_coo_i64
+    procedure, non_overridable :: set_coo_i32, set_coo_i64
     generic :: set_coo => set_coo_i32, set_coo_i64
-    procedure :: set_ldu_i32, set_ldu_i64
+    procedure, non_overridable :: set_ldu_i32, set_ldu_i64
     generic :: set_ldu => set_ldu_i32, set_ldu_i64
-    procedure :: set_bsr_i32, set_bsr_i64, set_bsr_mixed
+    procedure, non_overridable :: set_bsr_i32, set_bsr_i64, set_bsr_mixed
     generic :: set_bsr => set_bsr_i32, set_bsr_i64, set_bsr_mixed
-    procedure :: set_communicator
-    procedure :: set_global_csr_i32, set_global_csr_i64, set_global_csr_mixed
+    procedure, non_overridable :: set_communicator
+    procedure, non_overridable :: set_global_csr_i32, set_global_csr_i64, set_global_csr_mixed
     generic :: set_global_csr => set_global_csr_i32, set_global_csr_i64, set_global_csr_mixed
-    procedure :: set_global_indices_i32, set_global_indices_i64
+    procedure, non_overridable :: set_global_indices_i32, set_global_indices_i64
     generic :: set_global_indices => set_global_indices_i32, set_global_indices_i64
-    procedure :: set_values_s, set_values_d, set_values_c, set_values_z
+    procedure, non_overridable :: set_values_s, set_values_d, set_values_c, set_values_z
     generic :: set_values => set_values_s, set_values_d, set_values_c, set_values_z
-    procedure :: set_split_values_s, set_split_values_d, set_split_values_c, set_split_values_z
+    procedure, non_overridable :: &
+      set_split_values_s, set_split_values_d, set_split_values_c, set_split_values_z
     generic :: set_split_values => &
       set_split_values_s, set_split_values_d, set_split_values_c, set_split_values_z
-    procedure :: set_sum_s, set_sum_d, set_sum_c, set_sum_z
+    procedure, non_overridable :: set_sum_s, set_sum_d, set_sum_c, set_sum_z
     generic :: set_sum => set_sum_s, set_sum_d, set_sum_c, set_sum_z
-    procedure :: set_null_space_s, set_null_space_d, set_null_space_c, set_null_space_z
+    procedure, non_overridable :: set_null_space_s, set_null_space_d, set_null_space_c, set_null_space_z
     generic :: set_null_space => set_null_space_s, set_null_space_d, set_null_space_c, set_null_space_z
-    procedure :: set_coordinates_s, set_coordinates_d
+    procedure, non_overridable :: set_coordinates_s, set_coordinates_d
     generic :: set_coordinates => set_coordinates_s, set_coordinates_d
-    procedure :: solve_s, solve_d, solve_c, solve_z
+    procedure, non_overridable :: solve_s, solve_d, solve_c, solve_z
     generic :: solve => solve_s, solve_d, solve_c, solve_z
-    procedure :: solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
+    procedure, non_overridable :: solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
     generic :: solve_in_place => solve_in_place_s, solve_in_place_d, solve_in_place_c, solve_in_place_z
-    procedure :: solve_batch_s, solve_batch_d, solve_batch_c, solve_batch_z
-    procedure :: solve_batch_i64_s, solve_batch_i64_d, solve_batch_i64_c, solve_batch_i64_z
-    procedure :: batch_iterations_s, batch_iterations_d, batch_iterations_c, batch_iterations_z
+    procedure, non_overridable :: solve_batch_s, solve_batch_d, solve_batch_c, solve_batch_z
+    procedure, private, non_overridable :: &
+      solve_batch_i64_s, solve_batch_i64_d, solve_batch_i64_c, solve_batch_i64_z
+    procedure, private, non_overridable :: &
+      batch_iterations_s, batch_iterations_d, batch_iterations_c, batch_iterations_z
     generic :: solve_batch => &
       solve_batch_s, solve_batch_d, solve_batch_c, solve_batch_z, &
       solve_batch_i64_s, solve_batch_i64_d, solve_batch_i64_c, solve_batch_i64_z, &
       batch_iterations_s, batch_iterations_d, batch_iterations_c, batch_iterations_z
-    procedure :: precondition_s, precondition_d, precondition_c, precondition_z
+    procedure, non_overridable :: precondition_s, precondition_d, precondition_c, precondition_z
     generic :: precondition => precondition_s, precondition_d, precondition_c, precondition_z
-    procedure :: multiply_s, multiply_d, multiply_c, multiply_z
+    procedure, non_overridable :: multiply_s, multiply_d, multiply_c, multiply_z
     generic :: multiply => multiply_s, multiply_d, multiply_c, multiply_z
-    procedure :: set_stream_pointer, set_stream_integer
+    procedure, non_overridable :: set_stream_pointer, set_stream_integer
     generic :: set_stream => set_stream_pointer, set_stream_integer
-    procedure :: solve_async_s, solve_async_d, solve_async_c, solve_async_z
+    procedure, non_overridable :: solve_async_s, solve_async_d, solve_async_c, solve_async_z
     generic :: solve_async => solve_async_s, solve_async_d, solve_async_c, solve_async_z
-    procedure :: multiply_async_s, multiply_async_d, multiply_async_c, multiply_async_z
+    procedure, non_overridable :: multiply_async_s, multiply_async_d, multiply_async_c, multiply_async_z
     generic :: multiply_async => multiply_async_s, multiply_async_d, multiply_async_c, multiply_async_z
-    procedure :: get_int_i32, get_int_i64
+    procedure, non_overridable :: get_int_i32, get_int_i64
     generic :: get_int => get_int_i32, get_int_i64
-    procedure :: get_real_s, get_real_d
+    procedure, non_overridable :: get_real_s, get_real_d
     generic :: get_real => get_real_s, get_real_d
   end type tenon_system
 
@@ -118,12 +134,20 @@ module tenon
     module procedure each_async_s, each_async_d, each_async_c, each_async_z
   end interface tenon_multiply_each_async
 
+  abstract interface
+    subroutine tenon_log_callback(level, message)
+      import
+      implicit none (type, external)
+      integer(c_int), intent(in) :: level
+      character(len=*), intent(in) :: message
+    end subroutine tenon_log_callback
+  end interface
+
   !> tenon_array
   type, bind(C) :: array_view
     integer(c_size_t) :: size
     type(c_ptr) :: data
-    integer(c_int64_t) :: length, leading
-    integer(c_int) :: type
+    integer(c_int64_t) :: length, leading, type
   end type array_view
 
   interface
@@ -190,22 +214,22 @@ module tenon
       integer(c_int), value, intent(in) :: flags
     end function c_set_global_csr_arrays
 
-    integer(c_int) function c_set_global_index_array(system, owned, ghosts, indices) &
-        bind(C, name="tenon_set_global_index_array")
+    integer(c_int) function c_set_global_indices_arrays(system, owned, ghosts, indices) &
+        bind(C, name="tenon_set_global_indices_arrays")
       import
       implicit none (type, external)
       type(c_ptr), value, intent(in) :: system
       integer(c_int64_t), value, intent(in) :: owned, ghosts
       type(array_view), intent(in) :: indices
-    end function c_set_global_index_array
+    end function c_set_global_indices_arrays
 
-    integer(c_int) function c_set_value_arrays(system, diagonal, values, mirror_values) &
-        bind(C, name="tenon_set_value_arrays")
+    integer(c_int) function c_set_values_arrays(system, diagonal, values, mirror_values) &
+        bind(C, name="tenon_set_values_arrays")
       import
       implicit none (type, external)
       type(c_ptr), value, intent(in) :: system
       type(array_view), intent(in) :: diagonal, values, mirror_values
-    end function c_set_value_arrays
+    end function c_set_values_arrays
 
     integer(c_int) function c_set_sum(system, count, pieces, scales) bind(C, name="tenon_set_sum")
       import
@@ -225,23 +249,23 @@ module tenon
       complex(c_double), intent(in) :: scales(*)
     end function c_set_sum_z
 
-    integer(c_int) function c_set_null_space_array(system, count, vectors) &
-        bind(C, name="tenon_set_null_space_array")
+    integer(c_int) function c_set_null_space_arrays(system, count, vectors) &
+        bind(C, name="tenon_set_null_space_arrays")
       import
       implicit none (type, external)
       type(c_ptr), value, intent(in) :: system
       integer(c_int64_t), value, intent(in) :: count
       type(array_view), intent(in) :: vectors
-    end function c_set_null_space_array
+    end function c_set_null_space_arrays
 
-    integer(c_int) function c_set_coordinate_arrays(system, nodes, x, y, z) &
-        bind(C, name="tenon_set_coordinate_arrays")
+    integer(c_int) function c_set_coordinates_arrays(system, nodes, x, y, z) &
+        bind(C, name="tenon_set_coordinates_arrays")
       import
       implicit none (type, external)
       type(c_ptr), value, intent(in) :: system
       integer(c_int64_t), value, intent(in) :: nodes
       type(array_view), intent(in) :: x, y, z
-    end function c_set_coordinate_arrays
+    end function c_set_coordinates_arrays
 
     integer(c_int) function c_set_factors(system, lower, upper, flags) bind(C, name="tenon_set_factors")
       import
@@ -394,6 +418,25 @@ module tenon
       implicit none (type, external)
     end function c_version
 
+    integer(c_int) function c_set_log(callback, level, user_data) bind(C, name="tenon_set_log")
+      import
+      implicit none (type, external)
+      type(c_funptr), value, intent(in) :: callback, user_data
+      integer(c_int), value, intent(in) :: level
+    end function c_set_log
+
+    integer(c_int) function c_check_config(config_file) bind(C, name="tenon_check_config")
+      import
+      implicit none (type, external)
+      character(kind=c_char), intent(in) :: config_file(*)
+    end function c_check_config
+
+    integer(c_int) function c_describe_plugins(json) bind(C, name="tenon_describe_plugins")
+      import
+      implicit none (type, external)
+      type(c_ptr), intent(inout) :: json
+    end function c_describe_plugins
+
     integer(c_size_t) function c_strlen(text) bind(C, name="strlen")
       import
       implicit none (type, external)
@@ -427,6 +470,44 @@ contains
     call finish(c_destroy(self%handle), stat)
     self%handle = c_null_ptr
   end subroutine destroy
+
+  ! The handle is C's pointer or the INTEGER of the fixed-form calls, so that all can work on one system.
+
+  subroutine get_handle_pointer(self, handle)
+    class(tenon_system), intent(in) :: self
+    type(c_ptr), intent(out) :: handle
+    handle = self%handle
+  end subroutine get_handle_pointer
+
+  subroutine get_handle_i32(self, handle)
+    class(tenon_system), intent(in) :: self
+    integer(c_int32_t), intent(out) :: handle
+    handle = narrow(transfer(self%handle, 0_c_int64_t))
+  end subroutine get_handle_i32
+
+  subroutine get_handle_i64(self, handle)
+    class(tenon_system), intent(in) :: self
+    integer(c_int64_t), intent(out) :: handle
+    handle = transfer(self%handle, handle)
+  end subroutine get_handle_i64
+
+  subroutine set_handle_pointer(self, handle)
+    class(tenon_system), intent(out) :: self
+    type(c_ptr), intent(in) :: handle
+    self%handle = handle
+  end subroutine set_handle_pointer
+
+  subroutine set_handle_i32(self, handle)
+    class(tenon_system), intent(out) :: self
+    integer(c_int32_t), intent(in) :: handle
+    self%handle = transfer(int(handle, c_intptr_t), self%handle)
+  end subroutine set_handle_i32
+
+  subroutine set_handle_i64(self, handle)
+    class(tenon_system), intent(out) :: self
+    integer(c_int64_t), intent(in) :: handle
+    self%handle = transfer(int(handle, c_intptr_t), self%handle)
+  end subroutine set_handle_i64
 
   subroutine set_option_text(self, key, value, stat)
     class(tenon_system), intent(in) :: self
@@ -466,6 +547,22 @@ contains
     class(*), intent(out), optional :: stat
     call finish(c_set_option_real(self%handle, to_c(key), real(value, c_double)), stat)
   end subroutine set_option_i64
+
+  subroutine set_option_l32(self, key, value, stat)
+    class(tenon_system), intent(in) :: self
+    character(len=*), intent(in) :: key
+    logical(int32), intent(in) :: value
+    class(*), intent(out), optional :: stat
+    call set_option_text(self, key, merge("true ", "false", value), stat)
+  end subroutine set_option_l32
+
+  subroutine set_option_l64(self, key, value, stat)
+    class(tenon_system), intent(in) :: self
+    character(len=*), intent(in) :: key
+    logical(int64), intent(in) :: value
+    class(*), intent(out), optional :: stat
+    call set_option_text(self, key, merge("true ", "false", value), stat)
+  end subroutine set_option_l64
 
   ! ---- The pattern -----------------------------------------------------------------------------------------
 
@@ -642,7 +739,8 @@ contains
     class(*), intent(in) :: owned, ghosts
     integer(c_int32_t), intent(in), contiguous, target :: indices(..)
     class(*), intent(out), optional :: stat
-    call finish(c_set_global_index_array(self%handle, whole(owned), whole(ghosts), view(indices, I32)), stat)
+    call finish(c_set_global_indices_arrays(self%handle, whole(owned), whole(ghosts), view(indices, I32)), &
+                stat)
   end subroutine set_global_indices_i32
 
   subroutine set_global_indices_i64(self, owned, ghosts, indices, stat)
@@ -650,7 +748,8 @@ contains
     class(*), intent(in) :: owned, ghosts
     integer(c_int64_t), intent(in), contiguous, target :: indices(..)
     class(*), intent(out), optional :: stat
-    call finish(c_set_global_index_array(self%handle, whole(owned), whole(ghosts), view(indices, I64)), stat)
+    call finish(c_set_global_indices_arrays(self%handle, whole(owned), whole(ghosts), view(indices, I64)), &
+                stat)
   end subroutine set_global_indices_i64
 
   ! ---- The values ------------------------------------------------------------------------------------------
@@ -900,166 +999,170 @@ contains
   end subroutine solve_in_place_z
 
   !> Column j of each array belongs to system j, and b has one for each system.
-  subroutine solve_batch_s(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_s(self, values, b, x, statuses, iterations, residuals, diagonal, mirror_values, stat)
     class(tenon_system), intent(in) :: self
     real(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
     real(c_float), intent(inout), contiguous, target :: x(:, :)
     integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R32), view(values, R32), &
-                           view(mirror, R32), view(b, R32), view(x, R32), residuals, stat, &
+                           view(mirror_values, R32), view(b, R32), view(x, R32), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_s
 
-  subroutine solve_batch_d(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_d(self, values, b, x, statuses, iterations, residuals, diagonal, mirror_values, stat)
     class(tenon_system), intent(in) :: self
     real(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
     real(c_double), intent(inout), contiguous, target :: x(:, :)
     integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R64), view(values, R64), &
-                           view(mirror, R64), view(b, R64), view(x, R64), residuals, stat, &
+                           view(mirror_values, R64), view(b, R64), view(x, R64), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_d
 
-  subroutine solve_batch_c(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_c(self, values, b, x, statuses, iterations, residuals, diagonal, mirror_values, stat)
     class(tenon_system), intent(in) :: self
     complex(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
     complex(c_float), intent(inout), contiguous, target :: x(:, :)
     integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C32), view(values, C32), &
-                           view(mirror, C32), view(b, C32), view(x, C32), residuals, stat, &
+                           view(mirror_values, C32), view(b, C32), view(x, C32), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_c
 
-  subroutine solve_batch_z(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_z(self, values, b, x, statuses, iterations, residuals, diagonal, mirror_values, stat)
     class(tenon_system), intent(in) :: self
     complex(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
     complex(c_double), intent(inout), contiguous, target :: x(:, :)
     integer(c_int32_t), intent(inout), optional :: statuses(:), iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C64), view(values, C64), &
-                           view(mirror, C64), view(b, C64), view(x, C64), residuals, stat, &
+                           view(mirror_values, C64), view(b, C64), view(x, C64), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_z
 
   !> The same with 64-bit figures. They are not class(*), because gfortran 12 passes a wrong address for
   !> cells%status there. A generic tells its specifics apart only by arguments that are required.
-  subroutine solve_batch_i64_s(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_i64_s(self, values, b, x, statuses, iterations, residuals, diagonal, &
+                               mirror_values, stat)
     class(tenon_system), intent(in) :: self
     real(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
     real(c_float), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: statuses(:)
     integer(c_int64_t), intent(inout), optional :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R32), view(values, R32), &
-                           view(mirror, R32), view(b, R32), view(x, R32), residuals, stat, &
+                           view(mirror_values, R32), view(b, R32), view(x, R32), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_i64_s
 
-  subroutine solve_batch_i64_d(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_i64_d(self, values, b, x, statuses, iterations, residuals, diagonal, &
+                               mirror_values, stat)
     class(tenon_system), intent(in) :: self
     real(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
     real(c_double), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: statuses(:)
     integer(c_int64_t), intent(inout), optional :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R64), view(values, R64), &
-                           view(mirror, R64), view(b, R64), view(x, R64), residuals, stat, &
+                           view(mirror_values, R64), view(b, R64), view(x, R64), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_i64_d
 
-  subroutine solve_batch_i64_c(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_i64_c(self, values, b, x, statuses, iterations, residuals, diagonal, &
+                               mirror_values, stat)
     class(tenon_system), intent(in) :: self
     complex(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
     complex(c_float), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: statuses(:)
     integer(c_int64_t), intent(inout), optional :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C32), view(values, C32), &
-                           view(mirror, C32), view(b, C32), view(x, C32), residuals, stat, &
+                           view(mirror_values, C32), view(b, C32), view(x, C32), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_i64_c
 
-  subroutine solve_batch_i64_z(self, values, b, x, statuses, iterations, residuals, diagonal, mirror, stat)
+  subroutine solve_batch_i64_z(self, values, b, x, statuses, iterations, residuals, diagonal, &
+                               mirror_values, stat)
     class(tenon_system), intent(in) :: self
     complex(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
     complex(c_double), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: statuses(:)
     integer(c_int64_t), intent(inout), optional :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C64), view(values, C64), &
-                           view(mirror, C64), view(b, C64), view(x, C64), residuals, stat, &
+                           view(mirror_values, C64), view(b, C64), view(x, C64), residuals, stat, &
                            statuses, iterations)
   end subroutine solve_batch_i64_z
 
   !> The same with 64-bit iterations= alone.
-  subroutine batch_iterations_s(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+  subroutine batch_iterations_s(self, values, b, x, residuals, diagonal, mirror_values, stat, iterations)
     class(tenon_system), intent(in) :: self
     real(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
     real(c_float), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    real(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R32), view(values, R32), &
-                           view(mirror, R32), view(b, R32), view(x, R32), residuals, stat, &
+                           view(mirror_values, R32), view(b, R32), view(x, R32), residuals, stat, &
                            iterations=iterations)
   end subroutine batch_iterations_s
 
-  subroutine batch_iterations_d(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+  subroutine batch_iterations_d(self, values, b, x, residuals, diagonal, mirror_values, stat, iterations)
     class(tenon_system), intent(in) :: self
     real(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
     real(c_double), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    real(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, R64), view(values, R64), &
-                           view(mirror, R64), view(b, R64), view(x, R64), residuals, stat, &
+                           view(mirror_values, R64), view(b, R64), view(x, R64), residuals, stat, &
                            iterations=iterations)
   end subroutine batch_iterations_d
 
-  subroutine batch_iterations_c(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+  subroutine batch_iterations_c(self, values, b, x, residuals, diagonal, mirror_values, stat, iterations)
     class(tenon_system), intent(in) :: self
     complex(c_float), intent(in), contiguous, target :: values(:, :), b(:, :)
     complex(c_float), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    complex(c_float), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C32), view(values, C32), &
-                           view(mirror, C32), view(b, C32), view(x, C32), residuals, stat, &
+                           view(mirror_values, C32), view(b, C32), view(x, C32), residuals, stat, &
                            iterations=iterations)
   end subroutine batch_iterations_c
 
-  subroutine batch_iterations_z(self, values, b, x, residuals, diagonal, mirror, stat, iterations)
+  subroutine batch_iterations_z(self, values, b, x, residuals, diagonal, mirror_values, stat, iterations)
     class(tenon_system), intent(in) :: self
     complex(c_double), intent(in), contiguous, target :: values(:, :), b(:, :)
     complex(c_double), intent(inout), contiguous, target :: x(:, :)
     integer(c_int64_t), intent(inout) :: iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
-    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror(:, :)
+    complex(c_double), intent(in), contiguous, target, optional :: diagonal(:, :), mirror_values(:, :)
     class(*), intent(out), optional :: stat
     call solve_batch_views(self, size(b, 2, kind=c_int64_t), view(diagonal, C64), view(values, C64), &
-                           view(mirror, C64), view(b, C64), view(x, C64), residuals, stat, &
+                           view(mirror_values, C64), view(b, C64), view(x, C64), residuals, stat, &
                            iterations=iterations)
   end subroutine batch_iterations_z
 
@@ -1425,7 +1528,7 @@ contains
   end subroutine get_history
 
   !> The whole report, as JSON.
-  subroutine report(self, json, stat)
+  subroutine get_report(self, json, stat)
     class(tenon_system), intent(in) :: self
     character(len=:), allocatable, intent(out) :: json
     class(*), intent(out), optional :: stat
@@ -1434,7 +1537,7 @@ contains
     text = c_null_ptr
     call finish(c_get_report(self%handle, text), stat)
     call from_c(text, json)
-  end subroutine report
+  end subroutine get_report
 
   function tenon_last_error() result(message)
     character(len=:), allocatable :: message
@@ -1451,6 +1554,50 @@ contains
     character(len=:), allocatable :: version
     call from_c(c_version(), version)
   end function tenon_version
+
+  !> Without a callback, the messages stop. The callback must be a module or external procedure.
+  subroutine tenon_set_log(callback, level, stat)
+    procedure(tenon_log_callback), optional :: callback
+    class(*), intent(in), optional :: level
+    class(*), intent(out), optional :: stat
+    integer(c_int) :: c_level
+
+    c_level = TENON_LOG_WARNING
+    if (given(level)) c_level = narrow(whole(level))
+    if (present(callback)) then
+      call finish(c_set_log(c_funloc(pass_on_message), c_level, c_funloc(callback)), stat)
+    else
+      call finish(c_set_log(c_null_funptr, c_level, c_null_funptr), stat)
+    end if
+  end subroutine tenon_set_log
+
+  subroutine pass_on_message(level, text, address) bind(C, name="")
+    integer(c_int), value, intent(in) :: level
+    type(c_ptr), value, intent(in) :: text
+    type(c_funptr), value, intent(in) :: address
+    procedure(tenon_log_callback), pointer :: callback
+    character(len=:), allocatable :: message
+
+    call c_f_procpointer(address, callback)
+    call from_c(text, message)
+    call callback(level, message)
+  end subroutine pass_on_message
+
+  subroutine tenon_check_config(config_file, stat)
+    character(len=*), intent(in) :: config_file
+    class(*), intent(out), optional :: stat
+    call finish(c_check_config(to_c(config_file)), stat)
+  end subroutine tenon_check_config
+
+  subroutine tenon_describe_plugins(json, stat)
+    character(len=:), allocatable, intent(out) :: json
+    class(*), intent(out), optional :: stat
+    type(c_ptr) :: text
+
+    text = c_null_ptr
+    call finish(c_describe_plugins(text), stat)
+    call from_c(text, json)
+  end subroutine tenon_describe_plugins
 
   ! ---- What the calls of all kinds share -------------------------------------------------------------------
 
@@ -1496,7 +1643,7 @@ contains
     type(tenon_system), intent(in) :: self
     type(array_view), intent(in) :: diagonal, values, mirror_values
     class(*), intent(out), optional :: stat
-    call finish(c_set_value_arrays(self%handle, diagonal, values, mirror_values), stat)
+    call finish(c_set_values_arrays(self%handle, diagonal, values, mirror_values), stat)
   end subroutine set_value_views
 
   subroutine set_null_space_view(self, vectors, count, stat)
@@ -1510,7 +1657,7 @@ contains
 
     status = TENON_OK
     call find_vectors(self, vectors, "cols", basis, status, count, how_many)
-    if (status == TENON_OK) status = c_set_null_space_array(self%handle, how_many, basis)
+    if (status == TENON_OK) status = c_set_null_space_arrays(self%handle, how_many, basis)
     call finish(status, stat)
   end subroutine set_null_space_view
 
@@ -1539,7 +1686,7 @@ contains
       end if
     end if
     axes%leading = stride
-    if (status == TENON_OK) status = c_set_coordinate_arrays(self%handle, nodes, axes(1), axes(2), axes(3))
+    if (status == TENON_OK) status = c_set_coordinates_arrays(self%handle, nodes, axes(1), axes(2), axes(3))
     call finish(status, stat)
   end subroutine set_coordinate_views
 
@@ -1573,11 +1720,11 @@ contains
     call finish(status, stat)
   end subroutine solve_views
 
-  subroutine solve_batch_views(self, count, diagonal, values, mirror, b, x, residuals, stat, &
+  subroutine solve_batch_views(self, count, diagonal, values, mirror_values, b, x, residuals, stat, &
                                statuses, iterations)
     type(tenon_system), intent(in) :: self
     integer(c_int64_t), intent(in) :: count
-    type(array_view), intent(in) :: diagonal, values, mirror, b, x
+    type(array_view), intent(in) :: diagonal, values, mirror_values, b, x
     class(*), intent(inout), optional :: statuses(:), iterations(:)
     real(c_double), intent(inout), optional :: residuals(:)
     class(*), intent(out), optional :: stat
@@ -1594,7 +1741,7 @@ contains
     end if
     if (status == TENON_OK) then
       status = c_solve_batch_arrays(self%handle, count, first_columns(diagonal, count), &
-                                    first_columns(values, count), first_columns(mirror, count), b, &
+                                    first_columns(values, count), first_columns(mirror_values, count), b, &
                                     first_columns(x, count), c_statuses, c_iterations, c_residuals)
     end if
     if (status >= TENON_OK) then

@@ -42,7 +42,7 @@ TEST(Command, SolveTakesComplexAndSeveralRightHandSidesAndAGuess) {
   const TemporaryFile a(t_by_half, "a.mtx"),
       b("%%MatrixMarket matrix array complex general\n3 2\n6 0\n12 0\n14 0\n0 4\n0 1\n0 0\n", "b.mtx");
   const std::string x = a.directory() + "/x.mtx", solve = "solve " + a.path() + " --rhs " + b.path();
-  ASSERT_TRUE(exits(run_tenon(solve + " --precision single --out " + x), 0, {"float", "number 2 of 2"}));
+  ASSERT_TRUE(exits(run_tenon(solve + " --precision single --out " + x), 0, {"single", "number 2 of 2"}));
   EXPECT_TRUE(close(cli::read_dense(x, 3).values, {1, 2, 3, {0, 1}, 0, 0}, 1e-6));
   EXPECT_TRUE(exits(run_tenon(solve + " --set method=cg --set stop.rtol=1e-5 --guess " + x), 0,
                     {"ok, 0 iterations"}));
@@ -63,6 +63,11 @@ TEST(Command, ExitCodesTellSolvedFromUnsolvedFromBadInput) {
   EXPECT_TRUE(exits(run_tenon("solve poisson3d:2000"), 2, {"2^31 - 1"}));
   EXPECT_TRUE(exits(run_tenon("solve /no/such.mtx"), 2, {"No such file"}));
   EXPECT_TRUE(exits(run_tenon("solve"), 2, {"required"}));
+}
+
+TEST(Command, OutputThatIsLostIsNoSuccess) {
+  EXPECT_TRUE(exits(run_tenon("info poisson2d:3 --json", "lose() { \"$@\" >/dev/full; }; lose"), 2,
+                    {"standard output"}));
 }
 
 TEST(Command, ModelProblemsHaveTheirPublishedSizes) {

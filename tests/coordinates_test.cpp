@@ -123,7 +123,7 @@ TEST_P(Coordinates, EachArrayHasItsOwnStrideAndLength) {
     return tenon_array{sizeof(tenon_array), v.data(), std::ssize(v), stride, TENON_SCALAR_DOUBLE};
   };
   tenon_array x = array(s.axes[0], 1), y = array(doubled, 2), z = array(s.axes[2], 1);
-  const auto call = [&] { return tenon_set_coordinate_arrays(system, s.nodes(), &x, &y, &z); };
+  const auto call = [&] { return tenon_set_coordinates_arrays(system, s.nodes(), &x, &y, &z); };
   y.length = 199;
   ASSERT_EQ(call(), TENON_OK);
   y.length = 198;
@@ -197,6 +197,24 @@ TEST_P(Coordinates, OnlyAChangeCostsAnAnalysisAndACountOfZeroRemovesThem) {
   EXPECT_EQ(analyses_after(remove_from(system)), 4);
   EXPECT_EQ(system.integer("preconditioner.modes"), 1);
   EXPECT_TRUE(same_bits(s.solved(system), without));
+}
+
+// A caller's graph may hold the product.
+TEST_P(Coordinates, NewOnesKeepTheProduct) {
+  for (const char *preset : {"amg-cg", "default"}) {
+    Structure moving = plate(4);
+    const System system = system_for(moving.a, {{"preset", preset}});
+    Vector y(moving.a.rows);
+    for (int step = 0; step < 3; ++step) {
+      moving.axes[0][0] += 0.01;
+      ASSERT_EQ(set(system, moving.axes), TENON_OK);
+      ASSERT_EQ(tenon_set_option_real(system, "stop.max_iterations", 100 + step), TENON_OK);
+      const std::int64_t allocations = system.integer("allocations");
+      ASSERT_EQ(tenon_multiply(system, TENON_NO_TRANSPOSE, 1, moving.b.data(), 0, y.data()), TENON_OK);
+      EXPECT_EQ(system.integer("allocations") > allocations, step == 0) << preset << ", step " << step;
+      moving.solved(system);
+    }
+  }
 }
 
 TEST_P(Coordinates, ThoseOfAnEarlierPatternAreRefusedUntilReplaced) {

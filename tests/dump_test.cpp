@@ -75,7 +75,7 @@ TEST_P(Dump, AnyStepIsDumpedOnRequestUpToALimitWithItsNullSpace) {
   EXPECT_FALSE(fs::exists(place.directory() + "/default-3"));
   const Replay replay(place.directory() + "/default-2", 3);
   EXPECT_TRUE(replay.x == widened(x));
-  EXPECT_EQ(replay.report["matrix_type"], "float");
+  EXPECT_EQ(replay.report["matrix_type"], "single");
   EXPECT_EQ(replay.report["vector_type"], "double");
 }
 

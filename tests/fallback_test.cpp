@@ -118,6 +118,19 @@ TEST_P(Fallback, TheMessageGivesTheLikelyCauseAndWhatToTry) {
                    {"not symmetric, as cg needs", "row 0", "try method: auto"}));
 }
 
+TEST_P(Fallback, ItAlsoStandsInForAnAdviserThatFails) {
+  const Csr a = make_problem("poisson2d:30");
+  const TemporaryFile file("solvers:\n  default: {method: auto, fallback: [plain]}\n  plain: {method: cg}");
+  const System system({{"device", device()}}, file.path());
+  system.load(a);
+  ASSERT_EQ(tenon_set_option_real(system, "memory_limit", system.real("memory_bytes")), TENON_OK);
+  const Vector b(a.rows, 1);
+  Vector x(a.cols);
+  EXPECT_TRUE(fails(system.solve(b, x), TENON_OUT_OF_MEMORY, {"auto: ", "then the fallback plain"}));
+  ASSERT_EQ(tenon_set_option(system, "memory_limit", "none"), TENON_OK);
+  EXPECT_LE(a.relative_residual(b, system.solved(b)), 1e-8);
+}
+
 TEST_P(Fallback, ASoundMatrixIsNotBlamed) {
   const Csr a = make_problem("poisson2d:20");
   const System system = system_for(a, {{"method", "cg"}, {"stop.max_iterations", "3"}});

@@ -153,6 +153,18 @@ TEST_F(Gpu, ASmallSystemFollowsTheCallersArraysToTheGpu) {
   }
 }
 
+TEST_F(Gpu, ASmallBatchStaysWithItsSystemWhereverItsArraysAre) {
+  Vector both = tridiagonal().values;
+  both.insert(both.end(), both.size(), NAN);
+  const Array values(Memory::device, both), b(Memory::device, Vector{6, 12, 14, 6, 12, 14});
+  const System system({{"device", "auto"}});
+  ASSERT_EQ(system.set_pattern(tridiagonal()), TENON_OK);
+  EXPECT_TRUE(fails(
+      tenon_solve_batch(system, 2, values.data(), 7, b.data(), 3, b.data(), 3, nullptr, nullptr, nullptr),
+      TENON_NOT_FINITE, {"number 1"}));
+  EXPECT_TRUE(near(b.contents(), {1, 2, 3, 6, 12, 14}, 1e-7));
+}
+
 TEST_F(Gpu, AFallbackOnTheOtherDeviceSeesNewValues) {
   for (const auto &[first, second] : {std::pair<std::string, std::string>{"cuda", "cpu"}, {"cpu", "cuda"}}) {
     const TemporaryFile file("solvers:\n  default: {device: " + first +

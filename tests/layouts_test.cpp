@@ -328,8 +328,8 @@ TEST_P(Layouts, ABindingsArraysAreCheckedForLengthAndType) {
   const tenon_array five = array(5), single = array(5, TENON_SCALAR_FLOAT),
                     indices = array(7, TENON_INDEX_INT32);
   EXPECT_TRUE(
-      fails(tenon_set_value_arrays(system, nullptr, &five, nullptr), bad, {"has 5 elements, but needs 7"}));
-  EXPECT_TRUE(fails(tenon_set_value_arrays(system, nullptr, &indices, nullptr), bad, {"type 32"}));
+      fails(tenon_set_values_arrays(system, nullptr, &five, nullptr), bad, {"has 5 elements, but needs 7"}));
+  EXPECT_TRUE(fails(tenon_set_values_arrays(system, nullptr, &indices, nullptr), bad, {"type 32"}));
   EXPECT_TRUE(fails(tenon_solve_arrays(system, 2, &five, &five, TENON_BLOCKING), bad,
                     {"b has 5 elements, but needs 6"}));
   EXPECT_TRUE(fails(tenon_solve_arrays(system, 1, &five, &single, TENON_BLOCKING), bad, {"one type"}));

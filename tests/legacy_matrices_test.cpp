@@ -220,6 +220,15 @@ TEST_P(LegacyMatrices, AnInconsistentBIsNoSuccessUnlessItIsToBeProjected) {
   }
 }
 
+TEST_P(LegacyMatrices, AProjectedBThatHasNothingLeftGivesZeroAtEverySize) {
+  for (int n = 2; n <= 100; ++n) {
+    const System system =
+        system_for(closed(make_problem("tridiag:" + std::to_string(n))),
+                   {{"preset", "jacobi-cg"}, {"null_space", "constant"}, {"project_rhs", "true"}});
+    EXPECT_EQ(system.solved(Vector(n, 1)), Vector(n)) << n;
+  }
+}
+
 TEST_P(LegacyMatrices, AGivenNullSpaceWorksInEveryType) {
   constexpr int n = 64, leading = n + 3;
   const auto in_first_basin = [](int i) { return i < 24; };
@@ -261,7 +270,7 @@ TEST_P(LegacyMatrices, QrTakesANullSpaceWithoutSymmetryOrADiagonal) {
   EXPECT_TRUE(near(walls.solved(one_sided.times({1, -2, 1})), {1, -2, 1}));
 
   const Csr stokes = dense({{2, 1, -1}, {1, 0, 0}, {-1, 0, 0}});  // a velocity between two pressures
-  const System system = system_for(stokes, {{"method", "{type: qr, rank_deficient: refuse}"}});
+  const System system = system_for(stokes, {{"method", "{type: qr, if_rank_deficient: refuse}"}});
   ASSERT_EQ(tenon_set_null_space(system, 1, Vector{0, 1, 1}.data(), 3), TENON_OK);
   EXPECT_TRUE(near(system.solved(stokes.times({3, 2, -2})), {3, 2, -2}));
   ASSERT_EQ(tenon_set_null_space(system, 0, nullptr, 0), TENON_OK);

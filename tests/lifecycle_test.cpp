@@ -127,6 +127,16 @@ TEST_P(Lifecycle, TheReportIsTheSameByKeyAndAsJson) {
   EXPECT_TRUE(fails(tenon_get_int(system, "residual", &integer), TENON_INVALID_ARGUMENT, {"not an integer"}));
 }
 
+TEST_P(Lifecycle, EachKeysTextOutlastsTheReadingOfOthers) {
+  const System system = system_for(tridiagonal(), {{"preset", "ilu-cg"}});
+  const char *method = nullptr, *preconditioner = nullptr, *json = nullptr;
+  ASSERT_EQ(tenon_get_text(system, "METHOD", &method), TENON_OK);
+  ASSERT_EQ(tenon_get_text(system, "preconditioner", &preconditioner), TENON_OK);
+  ASSERT_EQ(tenon_get_report(system, &json), TENON_OK);
+  EXPECT_STREQ(method, "cg");
+  EXPECT_STREQ(preconditioner, "ilu0");
+}
+
 TEST_P(Lifecycle, TheLogGetsWhatItsLevelAllows) {
   const auto log_of = [](int level) {
     std::string lines;

@@ -99,7 +99,8 @@ TEST_P(Methods, QrSolvesUnderEachOrdering) {
 
 TEST_P(Methods, QrNamesADependentColumnAndRecovers) {
   Csr a = dense({{1, 0, 2}, {0, 1, 0}, {2, 0, 4}, {3, 0, 6}});
-  const System system = system_for(a, {{"method", "{type: qr, ordering: natural, rank_deficient: refuse}"}});
+  const System system =
+      system_for(a, {{"method", "{type: qr, ordering: natural, if_rank_deficient: refuse}"}});
   Vector x(3, 9);
   EXPECT_TRUE(fails(system.solve({1, 1, 1, 1}, x), TENON_SINGULAR, {"rank deficient", "column 2"}));
   EXPECT_EQ(x, Vector(3));
@@ -128,7 +129,7 @@ TEST_P(Methods, QrTellsBadScalingFromDependence) {
   Vector y(2);
   EXPECT_EQ(system_for(nearly_singular, {{"method", "qr"}}).solve({2, 2}, y), TENON_OK);
   EXPECT_EQ(
-      system_for(nearly_singular, {{"method", "{type: qr, rank_tolerance: 1e-5, rank_deficient: refuse}"}})
+      system_for(nearly_singular, {{"method", "{type: qr, rank_tolerance: 1e-5, if_rank_deficient: refuse}"}})
           .solve({2, 2}, y),
       TENON_SINGULAR);
 }

@@ -10,7 +10,7 @@ namespace {
 
 TENON_ON_EACH_DEVICE(Qr);
 
-const Options qr{{"method", "qr"}}, full_rank_qr{{"method", "{type: qr, rank_deficient: refuse}"}};
+const Options qr{{"method", "qr"}}, full_rank_qr{{"method", "{type: qr, if_rank_deficient: refuse}"}};
 
 /// A Laplacian with walls all round: the constants are its null space, and that of its transpose.
 Csr floating(int side) {

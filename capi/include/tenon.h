@@ -40,6 +40,11 @@ typedef float _Complex tenon_complex_float;
 typedef double _Complex tenon_complex_double;
 #endif
 
+/* Of this header. tenon_version() gives that of the library. */
+#define TENON_VERSION_MAJOR 1
+#define TENON_VERSION_MINOR 0
+#define TENON_VERSION_PATCH 0
+
 #if defined(__GNUC__)
 #define TENON_API __attribute__((visibility("default")))
 #else
@@ -91,7 +96,8 @@ TENON_API int tenon_create(tenon_system **system, const char *config_file, const
 
 /* The system that the process keeps under `name`, made at the first call as by tenon_create(.., NULL, name).
  * What follows a '#' tells systems apart, but not YAML entries: "block#1" and "block#2" both use "block".
- * The one-call solvers use these systems, so this is the way to their options and reports. */
+ * The one-call solvers use these systems, so this is the way to their options and reports. Destroying one
+ * ends it for all who hold it, and the next call under that name starts afresh. */
 TENON_API int tenon_named(tenon_system **system, const char *name);
 
 /* Frees the system and all that it holds. A null system is ignored. Safe in an atexit handler. */
@@ -110,7 +116,8 @@ TENON_API int tenon_set_option_real(tenon_system *system, const char *key, doubl
 /* In every layout the entries may come in any order, those in the same place are summed, and stored zeros are
  * kept. Values must be set afterwards. Setting an equal pattern again keeps its analysis. */
 
-/* Flags for a pattern, to be combined with |. Messages count rows, columns and entries from the same base. */
+/* Flags for a pattern, to be combined with |. Messages count rows, columns and entries from the same base.
+ * The Fortran module's constants of these names have other values: there, Fortran's conventions are 0. */
 enum tenon_pattern_flag {
   TENON_BASE0 = 0, /* Indices count from 0, as in C. */
   TENON_BASE1 = 1, /* Indices count from 1, as in Fortran. */
@@ -120,7 +127,8 @@ enum tenon_pattern_flag {
   TENON_HERMITIAN = 4,
   /* The diagonal comes in an array of its own, through tenon_set_split_values. */
   TENON_SEPARATE_DIAGONAL = 8,
-  /* A block's values are stored by columns, as in Fortran, not by rows. */
+  /* A block's values are stored by rows, as in C, or by columns, as in Fortran. */
+  TENON_ROW_MAJOR = 0,
   TENON_COLUMN_MAJOR = 16
 };
 
@@ -524,8 +532,8 @@ TENON_API int tenon_zcoosv_i64(const char *name, int64_t n, int64_t entries, con
 /* ---- The report ------------------------------------------------------------------------------------- */
 
 /* One figure of the report, such as "iterations", "relative_residual" or "device"; docs/report.md has all.
- * An integer can also be read as a real, and every key as text.
- * Text stays valid until the next tenon_get_text, tenon_get_report or tenon_destroy of that system. */
+ * A key may be in any letter case. An integer can also be read as a real, and every key as text.
+ * Text stays valid until the same key of that system is read as text again, or the system is destroyed. */
 TENON_API int tenon_get_int(tenon_system *system, const char *key, int64_t *value);
 TENON_API int tenon_get_real(tenon_system *system, const char *key, double *value);
 TENON_API int tenon_get_text(tenon_system *system, const char *key, const char **value);
@@ -534,7 +542,7 @@ TENON_API int tenon_get_text(tenon_system *system, const char *key, const char *
  * number, and as many of them as `capacity` allows are written to `norms`, which is on the host. */
 TENON_API int tenon_get_history(tenon_system *system, double *norms, int64_t capacity, int64_t *length);
 
-/* The whole report as one JSON object, valid as long as text from tenon_get_text. */
+/* The whole report as one JSON object, valid until the next such call or tenon_destroy. */
 TENON_API int tenon_get_report(tenon_system *system, const char **json);
 
 /* ---- Messages --------------------------------------------------------------------------------------- */
@@ -567,8 +575,8 @@ TENON_API const char *tenon_version(void);
 /* Checks every solver of a YAML file, as tenon_create does. It needs no GPU. */
 TENON_API int tenon_check_config(const char *config_file);
 
-/* The devices, the presets, the plugins with their components and options, and each plugin that did not
- * load with the cause, as JSON that stays valid for good. */
+/* The devices, the presets, a solver's keys, the plugins with their components and options, and each plugin
+ * that did not load with the cause, as JSON that stays valid for good. */
 TENON_API int tenon_describe_plugins(const char **json);
 
 /* ---- For language bindings, which know the types and lengths of their arrays ------------------------ */
@@ -598,7 +606,7 @@ typedef struct tenon_array {
   void *data;
   int64_t length;  /* In elements; negative if it is not known. */
   int64_t leading; /* From the start of one vector to the next, where it holds several. */
-  int type;        /* A tenon_scalar or a tenon_index_type. The arrays of a call must agree in it. */
+  int64_t type;    /* A tenon_scalar or a tenon_index_type. The arrays of a call must agree in it. */
 } tenon_array;
 
 /* The calls above, for any type. `count` in a pattern is the entries of COO, the faces of LDU or the block
@@ -611,14 +619,14 @@ TENON_API int tenon_set_pattern_arrays(tenon_system *system, int layout, int64_t
 TENON_API int tenon_set_global_csr_arrays(tenon_system *system, int64_t first_row, int64_t rows,
                                           const tenon_array *row_start, const tenon_array *columns,
                                           int flags);
-TENON_API int tenon_set_global_index_array(tenon_system *system, int64_t owned, int64_t ghosts,
-                                           const tenon_array *indices);
-TENON_API int tenon_set_value_arrays(tenon_system *system, const tenon_array *diagonal,
-                                     const tenon_array *values, const tenon_array *mirror_values);
-TENON_API int tenon_set_null_space_array(tenon_system *system, int64_t count, const tenon_array *vectors);
+TENON_API int tenon_set_global_indices_arrays(tenon_system *system, int64_t owned, int64_t ghosts,
+                                              const tenon_array *indices);
+TENON_API int tenon_set_values_arrays(tenon_system *system, const tenon_array *diagonal,
+                                      const tenon_array *values, const tenon_array *mirror_values);
+TENON_API int tenon_set_null_space_arrays(tenon_system *system, int64_t count, const tenon_array *vectors);
 /* The stride of each is its `leading`. */
-TENON_API int tenon_set_coordinate_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
-                                          const tenon_array *y, const tenon_array *z);
+TENON_API int tenon_set_coordinates_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
+                                           const tenon_array *y, const tenon_array *z);
 TENON_API int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b,
                                  const tenon_array *x, int timing);
 /* The values of each system may be split as for tenon_set_split_values. */

@@ -1,7 +1,7 @@
 /* The interface between Tenon and its plugins.
  *
  * A plugin is a shared object that exports tenon_plugin_entry and links nothing of Tenon's. It offers
- * components: products, preconditioners and solvers. The host takes each through these steps:
+ * components: products, preconditioners and methods (the solvers). The host takes each through these steps:
  *
  *   analyse  once for a pattern
  *   setup    once for a set of values at most
@@ -10,9 +10,9 @@
  * Steps return a tenon_status, and pass a nonzero one through tenon_host.fail to give it a message. No
  * exception may leave a step. They run with the system's GPU current and floating-point traps masked.
  *
- * This header is C99. Every struct starts with its size and grows only at its end, so read a member that
- * is newer than ABI version 1 only if `size` covers it. A new member that changes what a step must do comes
- * with a flag, and is used only with components that set the flag. */
+ * This header is C99. Every struct starts with its size, ends without padding and grows only at its end, so
+ * read a member that is newer than ABI version 1 only if `size` covers it. A new member that changes what a
+ * step must do comes with a flag, and is used only with components that set the flag. */
 #ifndef TENON_PLUGIN_H
 #define TENON_PLUGIN_H
 
@@ -33,7 +33,7 @@ enum tenon_device { TENON_DEVICE_CPU = 1, TENON_DEVICE_CUDA = 2 };
 enum tenon_norm { TENON_NORM_MAX = 0, TENON_NORM_1 = 1, TENON_NORM_2 = 2 };
 
 /* The YAML keys `product`, `preconditioner` and `method` each choose a component of one role. */
-enum tenon_role { TENON_ROLE_PRODUCT = 1, TENON_ROLE_PRECONDITIONER = 2, TENON_ROLE_SOLVER = 3 };
+enum tenon_role { TENON_ROLE_PRODUCT = 1, TENON_ROLE_PRECONDITIONER = 2, TENON_ROLE_METHOD = 3 };
 
 /* ---- What the steps are given ----------------------------------------------------------------------- */
 
@@ -70,8 +70,8 @@ typedef struct tenon_matrix {
  * given like any other. Only its own triangle of each counts, and the diagonal. */
 typedef struct tenon_factors {
   size_t size;
-  const tenon_matrix *lower, *upper;
   int flags; /* tenon_factor_flag */
+  const tenon_matrix *lower, *upper;
 } tenon_factors;
 
 /* As given to tenon_set_coordinates, in the host's memory. The nodes divide the system's rows. */
@@ -223,7 +223,6 @@ typedef struct tenon_host {
    * there is nothing to do, or where the reuse policy keeps a preconditioner for new values. */
   int (*setup)(tenon_context *other);
   int (*apply)(tenon_context *other, const tenon_operands *operands);
-  int (*solve)(tenon_context *other, tenon_solve_task *task);
   const void *(*view)(tenon_context *other, const char *name);
   /* Its tenon_component_flag bits; capturable, recordable and repeatable only if all that it uses is too. */
   unsigned (*flags)(tenon_context *other);
@@ -257,6 +256,13 @@ typedef struct tenon_host {
   /* For a TENON_DISTRIBUTED component, between work that can fail and its own communication. A rank that has
    * failed only returns; on the others this then fails, and they return that status in turn. */
   int (*agree)(tenon_context *context);
+
+  /* For memory that a library takes by itself on the component's behalf. It counts against `memory_limit`, as
+   * what `allocate` gives does. A negative number gives some back, which never fails; the rest goes with the
+   * component. */
+  int (*count_memory)(tenon_context *context, int64_t bytes);
+  /* The bytes that `memory_limit` still allows. The device may have fewer. */
+  int64_t (*memory_left)(tenon_context *context);
 } tenon_host;
 
 /* ---- What a plugin offers --------------------------------------------------------------------------- */
@@ -264,8 +270,9 @@ typedef struct tenon_host {
 enum tenon_option_type {
   TENON_OPTION_INT = 1,
   TENON_OPTION_REAL = 2,
-  TENON_OPTION_CHOICE = 3,        /* One of `choices`, read with option_text. */
-  TENON_OPTION_PRECONDITIONER = 4 /* A component, made with create_nested. */
+  TENON_OPTION_CHOICE = 3,         /* One of `choices`, read with option_text. */
+  TENON_OPTION_PRECONDITIONER = 4, /* A component, made with create_nested. */
+  TENON_OPTION_TEXT = 5            /* Any text, such as a file's name, in the case in which it was given. */
 };
 
 /* The host checks and lists options from these declarations. Names and choices are in lower case. */

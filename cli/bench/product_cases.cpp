@@ -66,7 +66,7 @@ class ProductBench {
     check(tenon_set_csr(fresh.get(), product.rows, product.cols, product.row_start, product.columns,
                         TENON_BASE0));
     const tenon_array values = array(product.values, 0);
-    check(tenon_set_value_arrays(fresh.get(), nullptr, &values, nullptr));
+    check(tenon_set_values_arrays(fresh.get(), nullptr, &values, nullptr));
     if (rig_.vendor) check(tenon_set_stream(fresh.get(), rig_.vendor->products().stream()));
     return fresh;
   }

@@ -50,7 +50,7 @@ std::string heading(const SolveRecord &solve) {
                       grouped(report.number("nnz")) + " entries · " + report.text("matrix_type") +
                       " · b: " + solve.source_of_b;
   if (report.number("right_hand_sides") > 1)
-    facts += ", number " + report.text("right_hand_side") + " of " + report.text("right_hand_sides");
+    facts += ", number " + report.text("right_hand_side_index") + " of " + report.text("right_hand_sides");
   return element("header", element("h1", escaped(solve.matrix_name)) + note(facts)) + "\n";
 }
 

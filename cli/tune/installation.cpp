@@ -32,7 +32,7 @@ Json ask_in_child(const ProblemArguments &arguments, const Problem &problem) {
 /// The library works in the wider of the matrix's type and the vectors'.
 std::string working_type(const Problem &problem) {
   return std::string(problem.is_complex() ? "complex " : "") +
-         (problem.single_matrix && problem.single_vectors ? "float" : "double");
+         (problem.single_matrix && problem.single_vectors ? "single" : "double");
 }
 
 Component component_from(const Json &listed) {

@@ -34,7 +34,9 @@ void add_symmetry(const Matrix &a, const std::vector<bool> &is_coupled, double t
     if (!is_coupled[column] || !(traits.symmetric || traits.hermitian)) return;
     const Number mirror = entry_at(a, column, row);
     if (value == mirror && value.imag() == 0) return;
-    const double allowed = tolerance * std::abs(value);
+    // An entry that should have cancelled is as inexact as its terms, which the diagonals show.
+    const double terms = std::min(std::abs(entry_at(a, row, row)), std::abs(entry_at(a, column, column)));
+    const double allowed = tolerance * std::max(std::abs(value), terms);
     traits.symmetric = traits.symmetric && std::abs(value - mirror) <= allowed;
     traits.hermitian = traits.hermitian && std::abs(value - std::conj(mirror)) <= allowed;
   });

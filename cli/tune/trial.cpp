@@ -32,7 +32,7 @@ class Stopwatch {
       // Twice the values are new to the library, and exactly as hard.
       const TypedNumbers values = step % 2 == 0 ? problem_.a.values.doubled() : problem_.a.values;
       const tenon_array array = values.input();
-      const auto set_values = [&] { check(tenon_set_value_arrays(system.get(), nullptr, &array, nullptr)); };
+      const auto set_values = [&] { check(tenon_set_values_arrays(system.get(), nullptr, &array, nullptr)); };
       if (!time_solve("step_ms", system, set_values)) return false;
     }
     return true;

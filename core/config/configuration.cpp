@@ -67,7 +67,7 @@ Setting inheritance(const Setting &parent) {
 
 /// From the bottom: the defaults, $TENON_DEVICE or the parent, the preset, the solver itself.
 Setting layered(const Setting &solver, const Setting *parent) {
-  Setting settings = immortal<BuiltIn>().defaults;
+  Setting settings = Configuration::defaults();
   if (parent) {
     settings.overlay(inheritance(*parent));
   } else if (const std::string device = environment("TENON_DEVICE"); !device.empty()) {
@@ -96,7 +96,7 @@ class ChainBuilder {
 
  private:
   void add(const Setting &settings) {
-    chain_.push_back(check_solver(settings, immortal<BuiltIn>().defaults));
+    chain_.push_back(check_solver(settings, Configuration::defaults()));
     const Setting parent = chain_.back().settings;
     const Setting *const fallback = settings.find("fallback");
     if (fallback == nullptr) return;
@@ -187,7 +187,7 @@ void Configuration::build_chain() {
         std::ranges::find_if(advice_, [&](const Advice &a) { return entry.works_like(a.asked); });
     if (advice == advice_.end() || advice->keeps_entry) advised_.push_back(entry);
     if (advice == advice_.end()) continue;
-    for (SolverSpec &proposal : advice->proposals(entry, immortal<BuiltIn>().defaults)) {
+    for (SolverSpec &proposal : advice->proposals(entry, defaults())) {
       proposal.reuse = forbids_reuse_ ? Reuse{} : proposal.reuse;
       advised_.push_back(std::move(proposal));
     }
@@ -199,6 +199,8 @@ bool Configuration::awaits_advice(std::size_t position) const {
   return spec.advises &&
          std::ranges::none_of(advice_, [&](const Advice &advice) { return advice.asked.name == spec.name; });
 }
+
+const Setting &Configuration::defaults() { return immortal<BuiltIn>().defaults; }
 
 void Configuration::check_file(const std::string &file) { checked_solvers(file); }
 

@@ -15,6 +15,8 @@ class Configuration {
   Configuration(const std::string &file, const std::string &name);
 
   static void check_file(const std::string &file);
+  /// What every solver starts from.
+  static const Setting &defaults();
 
   /// The chosen solver as it is written.
   const SolverSpec &head() const { return written_[0]; }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/config/keys.hpp"
 #include "core/config/values.hpp"
 #include "core/names.hpp"
 #include "core/plugins/catalog.hpp"
@@ -49,7 +50,70 @@ double number(const Setting &setting, double minimum, double maximum, bool whole
   return *value;
 }
 
-Count count(const Setting &setting) { return static_cast<Count>(number(setting, 0, 1e18, true)); }
+/// "8GB", "1.5 GiB" or a number of bytes.
+double size(const Setting &setting, double minimum, double maximum) {
+  constexpr std::array<std::pair<std::string_view, double>, 9> units{{{"", 1},
+                                                                      {"kb", 1e3},
+                                                                      {"mb", 1e6},
+                                                                      {"gb", 1e9},
+                                                                      {"tb", 1e12},
+                                                                      {"kib", 0x1p10},
+                                                                      {"mib", 0x1p20},
+                                                                      {"gib", 0x1p30},
+                                                                      {"tib", 0x1p40}}};
+  const std::string word = lower_case(setting.as_word());
+  for (const auto &[unit, bytes] : units) {
+    if (!word.ends_with(unit)) continue;
+    std::string_view digits(word.data(), word.size() - unit.size());
+    if (digits.ends_with(' ')) digits.remove_suffix(1);
+    const double value = parse_number(digits).value_or(0) * bytes;
+    if (value >= minimum && value <= maximum) return value;
+  }
+  setting.fail("'", setting.key, "' must be a size, such as 8GB, 512MiB or a number of bytes, not '",
+               setting.word, "'");
+}
+
+/// A key's setting, checked against its declaration: one of its words, or else a number.
+struct Value {
+  std::string word;
+  double real = 0;
+
+  Value(const Setting &solver, std::string_view path) {
+    const Key &key = *std::ranges::find(solver_keys(), path, &Key::path);
+    const Setting &given = *find_path(solver, path);
+    const Words words = split(key.words, '|');
+    const bool may_be_typo = words.size() > 1 && !parse_number(given.as_word());
+    if (!key.takes_numbers() || may_be_typo || contains(words, lower_case(given.as_word()))) {
+      word = choice(given, words);
+    } else if (key.type == Key::Type::size) {
+      real = size(given, key.minimum, key.maximum);
+    } else {
+      real = number(given, key.minimum, key.maximum, key.type == Key::Type::integer);
+    }
+  }
+
+  bool is_number() const { return word.empty(); }
+  Count count() const { return static_cast<Count>(real); }
+};
+
+/// Also under `stop` and `reuse`.
+void check_all_keys(const Setting &solver) {
+  Words own, deeper;
+  std::map<std::string, Words> groups;
+  for (const Key &key : solver_keys()) {
+    const Words path = split(key.path, '.');
+    if (!contains(own, path[0])) own.push_back(path[0]);
+    if (path.size() == 1) continue;
+    deeper.emplace_back(key.path);
+    groups[path[0]].push_back(path[1]);
+  }
+  check_keys(solver, own, deeper);
+  for (const auto &[name, keys] : groups) {
+    const Setting &group = *solver.find(name);
+    check_keys(group, keys);
+    if (group.children.empty()) group.fail("'", name, "' has no value");
+  }
+}
 
 ComponentSpec check_component(const Setting &setting, int role, const Setting *automatic = nullptr);
 
@@ -59,6 +123,8 @@ void check_option(const Setting &given, const tenon_option &option, ComponentSpe
     spec.nested.back().option_in_parent = given.key;
   } else if (option.type == TENON_OPTION_CHOICE) {
     spec.options[given.key] = choice(given, split(option.choices, '|'));
+  } else if (option.type == TENON_OPTION_TEXT) {
+    spec.options[given.key] = given.as_word();
   } else {
     number(given, option.minimum, option.maximum, option.type == TENON_OPTION_INT);
     spec.options[given.key] = given.word;
@@ -108,59 +174,42 @@ ComponentSpec attach_preconditioner(const Setting &given, ComponentSpec &method)
   return preconditioner;
 }
 
-const Words stop_keys{"norm",        "rtol",    "reference",      "reduction",      "atol",      "max_change",
-                      "scaled_rows", "require", "min_iterations", "max_iterations", "iterations"};
-
-StoppingRule check_stop(const Setting &stop) {
-  check_keys(stop, stop_keys);
-  if (stop.children.empty()) stop.fail("'stop' has no value");
-  constexpr double any_size = std::numeric_limits<double>::max();
-  const auto is = [&](const char *key, const char *word) {
-    return lower_case(stop.find(key)->as_word()) == word;
-  };
-  const auto real = [&](const char *key, double maximum) { return number(*stop.find(key), 0, maximum); };
-
+StoppingRule check_stop(const Setting &solver) {
+  const auto value = [&](const char *key) { return Value(solver, text("stop.", key)); };
   StoppingRule rule;
-  const std::string norm = choice(*stop.find("norm"), {"1", "2", "max"});
-  rule.norm = norm == "2" ? TENON_NORM_2 : norm == "1" ? TENON_NORM_1 : TENON_NORM_MAX;
-  if (!is("rtol", "auto")) rule.rtol = real("rtol", 1);
-  if (!is("reference", "b")) rule.reference = real("reference", any_size);
-  rule.reduction = real("reduction", 1);
-  rule.atol = real("atol", any_size);
-  rule.max_change = real("max_change", any_size);
-  if (!is("scaled_rows", "auto")) rule.scaled_rows = real("scaled_rows", any_size);
-  if (const std::string require = choice(*stop.find("require"), {"auto", "any", "all"}); require != "auto") {
+  const Value norm = value("norm");
+  rule.norm = norm.word == "2" ? TENON_NORM_2 : norm.word == "1" ? TENON_NORM_1 : TENON_NORM_MAX;
+  if (const Value rtol = value("rtol"); rtol.is_number()) rule.rtol = rtol.real;
+  if (const Value reference = value("reference"); reference.is_number()) rule.reference = reference.real;
+  rule.reduction = value("reduction").real;
+  rule.atol = value("atol").real;
+  rule.max_change = value("max_change").real;
+  if (const Value scaled = value("scaled_rows"); scaled.is_number()) rule.scaled_rows = scaled.real;
+  if (const std::string require = value("require").word; require != "auto") {
     rule.require = require == "any" ? StoppingRule::Require::any : StoppingRule::Require::all;
   }
-  rule.min_iterations = count(*stop.find("min_iterations"));
-  rule.max_iterations = count(*stop.find("max_iterations"));
-  if (!is("iterations", "auto")) rule.iterations = count(*stop.find("iterations"));
+  rule.min_iterations = value("min_iterations").count();
+  rule.max_iterations = value("max_iterations").count();
+  if (const Value exactly = value("iterations"); exactly.is_number()) rule.iterations = exactly.count();
   return rule;
 }
 
-const Words reuse_keys{"refresh", "rebuild", "growth"};
-
-Renewal check_renewal(const Setting &given, double growth) {
-  if (parse_number(given.as_word())) return {.period = static_cast<Count>(number(given, 1, 1e18, true))};
-  const std::string when = choice(given, {"always", "adaptive", "never"});
-  return {when == "never" ? Renewal::never : 1, when == "adaptive", growth};
+Renewal renewal_of(const Value &when, double growth) {
+  if (when.is_number()) return {.period = when.count()};
+  return {when.word == "never" ? Renewal::never : 1, when.word == "adaptive", growth};
 }
 
-Reuse check_reuse(const Setting &reuse) {
-  check_keys(reuse, reuse_keys);
-  if (reuse.children.empty()) reuse.fail("'reuse' has no value");
-  const double growth = number(*reuse.find("growth"), 1, 1e6);
-  return {check_renewal(*reuse.find("refresh"), growth), check_renewal(*reuse.find("rebuild"), growth)};
+Reuse check_reuse(const Setting &solver) {
+  const double growth = Value(solver, "reuse.growth").real;
+  return {renewal_of({solver, "reuse.refresh"}, growth), renewal_of({solver, "reuse.rebuild"}, growth)};
 }
 
-Count check_remember(const Setting &given) {
-  if (parse_number(given.as_word())) return count(given);
-  return choice(given, {"always", "never"}) == "always" ? std::numeric_limits<Count>::max() : 0;
+Count solves_of(const Value &remember) {
+  return remember.word == "always" ? std::numeric_limits<Count>::max() : remember.count();
 }
 
-Start check_start(const Setting &given) {
-  const std::string start = choice(given, {"auto", "guess", "plausible", "zero"});
-  return start == "zero" ? Start::zero : start == "plausible" ? Start::plausible : Start::guess;
+Start start_of(const Value &start) {
+  return start.word == "zero" ? Start::zero : start.word == "plausible" ? Start::plausible : Start::guess;
 }
 
 /// Whoever leaves the method to Tenon cannot know whether it reads x, or minds the scales of the rows. The
@@ -175,9 +224,8 @@ void take_precautions(Setting &settings) {
 
 DumpSpec check_dump(const Setting &settings) {
   const std::string &folder = settings.find("dump")->as_word();
-  return {lower_case(folder) == "none" ? "" : folder,
-          choice(*settings.find("dump_when"), {"failure", "always"}) == "always",
-          count(*settings.find("dump_limit"))};
+  return {lower_case(folder) == "none" ? "" : folder, Value(settings, "dump_when").word == "always",
+          Value(settings, "dump_limit").count()};
 }
 
 }  // namespace
@@ -201,41 +249,35 @@ bool SolverSpec::works_like(const SolverSpec &other) const {
 }
 
 SolverSpec check_solver(Setting settings, const Setting &defaults) {
-  Words deeper;
-  for (const std::string &key : stop_keys) deeper.push_back("stop." + key);
-  for (const std::string &key : reuse_keys) deeper.push_back("reuse." + key);
-  check_keys(
-      settings,
-      {"device", "min_gpu_entries", "method", "preconditioner", "product", "start", "stop", "reuse",
-       "null_space", "project_rhs", "fallback", "remember", "preset", "dump", "dump_when", "dump_limit"},
-      deeper);
+  check_all_keys(settings);
+  const auto value = [&](const char *key) { return Value(settings, key); };
   SolverSpec spec;
   spec.name = settings.key;
-  if (const std::string device = choice(*settings.find("device"), {"auto", "cpu", "cuda"});
-      device != "auto") {
+  if (const std::string device = value("device").word; device != "auto") {
     spec.device = device == "cpu" ? TENON_DEVICE_CPU : TENON_DEVICE_CUDA;
   }
-  spec.method = check_component(*settings.find("method"), TENON_ROLE_SOLVER, defaults.find("method"));
+  spec.method = check_component(*settings.find("method"), TENON_ROLE_METHOD, defaults.find("method"));
   spec.product = check_component(*settings.find("product"), TENON_ROLE_PRODUCT, defaults.find("product"));
   if (const Setting *given = settings.find("preconditioner")) {
     spec.preconditioner = attach_preconditioner(*given, spec.method);
   } else if (const ComponentSpec *nested = spec.method.find_nested("preconditioner")) {
     spec.preconditioner = *nested;
   }
-  const auto variants = Catalog::get().variants(TENON_ROLE_SOLVER, spec.method.type);
+  const auto variants = Catalog::get().variants(TENON_ROLE_METHOD, spec.method.type);
   spec.method_flags = variants.empty() ? 0 : variants.front()->table.flags;
   spec.direct = (spec.method_flags & TENON_DIRECT) != 0;
   spec.advises = !variants.empty() && variants.front()->table.advise != nullptr;
   if (spec.advises) take_precautions(settings);
-  spec.min_gpu_entries = count(*settings.find("min_gpu_entries"));
-  spec.remember = check_remember(*settings.find("remember"));
-  spec.constant_null_space = choice(*settings.find("null_space"), {"none", "constant"}) == "constant";
-  spec.stop = check_stop(*settings.find("stop"));
-  spec.reuse = check_reuse(*settings.find("reuse"));
+  spec.min_gpu_entries = value("min_gpu_entries").count();
+  if (const Value limit = value("memory_limit"); limit.is_number()) spec.memory_limit = limit.count();
+  spec.remember = solves_of(value("remember"));
+  spec.constant_null_space = value("null_space").word == "constant";
+  spec.stop = check_stop(settings);
+  spec.reuse = check_reuse(settings);
   if (spec.reuse.refresh.adaptive && spec.stop.iterations)
     spec.reuse.refresh = {};  // a fixed count shows no wear
-  spec.start = check_start(*settings.find("start"));
-  spec.project_rhs = choice(*settings.find("project_rhs"), {"false", "true"}) == "true";
+  spec.start = start_of(value("start"));
+  spec.project_rhs = value("project_rhs").word == "true";
   spec.dump = check_dump(settings);
   spec.settings = std::move(settings);
   return spec;

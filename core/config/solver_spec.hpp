@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/config/setting.hpp"
+#include "core/device/memory_account.hpp"
 #include "core/reuse.hpp"
 #include "core/stopping.hpp"
 
@@ -48,6 +49,7 @@ struct SolverSpec {
   // These change neither an analysis nor a set-up.
   StoppingRule stop;
   Reuse reuse;
+  Count memory_limit = MemoryAccount::unlimited;  // only that of the chain's head counts
   Start start = Start::guess;
   bool project_rhs = false;
   Count remember = 0;  // the solves that start at a fallback once it has succeeded

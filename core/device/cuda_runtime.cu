@@ -109,7 +109,8 @@ class CudaRuntime final : public Runtime {
   void *allocate(std::size_t bytes) override {
     void *memory = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, gpu_.pool, stream_.get());
-    if (status != cudaSuccess) check(status, text("allocate ", bytes, " bytes").c_str());
+    if (status != cudaSuccess)
+      check(status, text("allocate ", kit::size_in_words(static_cast<double>(bytes))).c_str());
     return memory;
   }
   void release(void *memory) noexcept override { cudaFreeAsync(memory, stream_.get()); }
@@ -166,20 +167,18 @@ __global__ void probe() {}
 
 std::string obstacle() {
   int driver = 0, count = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    return "no NVIDIA driver is installed; install one, or run on a node with a GPU (nvidia-smi must work "
+           "there)";
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) return cudaGetErrorString(status);
-  if (count == 0) return "no GPU is visible";
+  if (status != cudaSuccess) return kit::explain(status);
+  if (count == 0) return kit::explain(cudaErrorNoDevice);
 
   const int gpu = chosen_gpu();
   const OnGpu there(gpu);
   cudaFuncAttributes attributes{};
-  if (const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe); loaded != cudaSuccess) {
-    const bool wrong_build =
-        loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction;
-    return text(cudaGetErrorString(loaded),
-                wrong_build ? "; rebuild with this GPU in CMAKE_CUDA_ARCHITECTURES" : "");
-  }
+  if (const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe); loaded != cudaSuccess)
+    return kit::explain(loaded);
   int has_pools = 0;
   cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, gpu);
   return has_pools != 0 ? "" : "the GPU does not support memory pools";

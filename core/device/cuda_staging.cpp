@@ -24,7 +24,12 @@ std::unique_ptr<Staging::Lane> Staging::borrow() {
     idle_.reserve(lanes_made_ + 1);  // so that give_back cannot fail
     auto lane = std::make_unique<Lane>();
     for (Slot &slot : *lane) {
-      check(cudaMallocHost(kit::out(slot.memory), slot_bytes), "pin a staging buffer");
+      const cudaError_t pinned = cudaMallocHost(kit::out(slot.memory), slot_bytes);
+      if (pinned == cudaErrorMemoryAllocation) {  // of the host's, which check() would blame on the GPU
+        cudaGetLastError();
+        throw std::bad_alloc();
+      }
+      check(pinned, "pin a staging buffer");
       check(cudaEventCreateWithFlags(kit::out(slot.in_use_until), cudaEventDisableTiming), "create an event");
     }
     ++lanes_made_;

@@ -1,7 +1,5 @@
 #include "core/device/device.hpp"
 
-#include <algorithm>
-
 #include "core/device/gpu.hpp"
 #include "core/plugins/host_table.hpp"
 #include "core/plugins/shelter.hpp"
@@ -22,7 +20,7 @@ Device::~Device() {
   arithmetic_.clear();
   intake_.reset();
   handles_.clear();
-  for (const auto &[memory, bytes] : blocks_) runtime_->release(memory);  // whatever a plugin forgot
+  while (!blocks_.empty()) release(blocks_.begin()->first);  // whatever a plugin forgot
   runtime_->trim();
   runtime_->leave(before);
 }
@@ -41,31 +39,28 @@ Arithmetic &Device::arithmetic(tenon_scalar scalar) {
   return *kernels;
 }
 
+MemoryAccount &Device::memory() const { return siblings_.memory(); }
+
 void *Device::allocate(std::size_t bytes) {
   if (bytes == 0) return nullptr;
-  void *const memory = runtime_->allocate(bytes);
+  memory().require(bytes);
+  void *const block = runtime_->allocate(bytes);
   try {
-    blocks_.emplace(memory, bytes);
+    blocks_.emplace(block, bytes);
   } catch (...) {
-    runtime_->release(memory);
+    runtime_->release(block);
     throw;
   }
-  count_in({static_cast<Count>(bytes), static_cast<Count>(bytes), 1});
-  return memory;
+  memory().add_block(static_cast<Count>(bytes));
+  return block;
 }
 
-void Device::count_in(const MemoryUse &more) {
-  memory_use_.peak_bytes = std::max(memory_use_.peak_bytes, memory_use_.bytes + more.peak_bytes);
-  memory_use_.bytes += more.bytes;
-  memory_use_.allocations += more.allocations;
-}
-
-void Device::release(void *memory) noexcept {
-  const auto block = blocks_.find(memory);
-  if (block == blocks_.end()) return;
-  memory_use_.bytes -= static_cast<Count>(block->second);
-  blocks_.erase(block);
-  runtime_->release(memory);
+void Device::release(void *block) noexcept {
+  const auto known = blocks_.find(block);
+  if (known == blocks_.end()) return;
+  memory().add(-static_cast<Count>(known->second));
+  blocks_.erase(known);
+  runtime_->release(block);
 }
 
 void Device::copy(void *to, const void *from, std::size_t bytes) {
@@ -86,6 +81,12 @@ void Device::convert(const Array &to, const Array &from, Count count, Number sca
       .combine(sends ? scratch_.data() : to.data, nullptr, scale,
                {fetches ? scratch_.data() : from.data, from.type}, count);
   if (sends) copy(to.data, scratch_.data(), bytes);
+}
+
+std::vector<Number> Device::numbers_of(const Array &from, Count count) {
+  std::vector<Number> numbers(static_cast<std::size_t>(count));
+  convert({numbers.data(), TENON_SCALAR_COMPLEX_DOUBLE}, from, count);
+  return numbers;
 }
 
 bool Device::reaches(const void *pointer) const { return location_of(pointer) == runtime_->ordinal(); }
@@ -137,10 +138,6 @@ void Devices::Scope::enter_new_gpu(const Devices &devices) noexcept {
 
 void Devices::synchronise() {
   if (gpu_) gpu_->runtime().synchronise();
-}
-
-MemoryUse Devices::memory_use() const {
-  return (cpu_ ? cpu_->memory_use() : MemoryUse{}) + (gpu_ ? gpu_->memory_use() : MemoryUse{});
 }
 
 }  // namespace tenon::core

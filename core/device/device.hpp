@@ -5,7 +5,9 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
+#include "core/device/memory_account.hpp"
 #include "core/device/runtime.hpp"
 
 namespace tenon::core {
@@ -22,14 +24,6 @@ namespace tenon::core {
 
 class Devices;
 
-struct MemoryUse {
-  Count bytes = 0, peak_bytes = 0, allocations = 0;
-
-  MemoryUse operator+(const MemoryUse &other) const {
-    return {bytes + other.bytes, peak_bytes + other.peak_bytes, allocations + other.allocations};
-  }
-};
-
 class Device {
  public:
   Device(Devices &siblings, tenon_device kind, std::unique_ptr<Runtime> runtime);
@@ -40,9 +34,7 @@ class Device {
   tenon_device kind() const { return kind_; }
   Devices &siblings() const { return siblings_; }
   Runtime &runtime() const { return *runtime_; }
-  const MemoryUse &memory_use() const { return memory_use_; }
-  /// For memory that it shares with others.
-  void count_in(const MemoryUse &more);
+  MemoryAccount &memory() const;
   /// For Buffers and kernels that belong to no component.
   const Host &host() const { return host_; }
 
@@ -50,11 +42,13 @@ class Device {
   Arithmetic &arithmetic(tenon_scalar scalar);
 
   void *allocate(std::size_t bytes);
-  void release(void *memory) noexcept;
+  void release(void *block) noexcept;
   /// As tenon_host.copy. On the CPU too, either side may be on a GPU.
   void copy(void *to, const void *from, std::size_t bytes);
   /// to = scale · from, between any types and memories. A real type takes the real part.
   void convert(const Array &to, const Array &from, Count count, Number scale = 1);
+  /// Of the CPU: a copy of scalars of any type and in any memory.
+  std::vector<Number> numbers_of(const Array &from, Count count);
   /// Whether this device's kernels can use the pointer as it is.
   bool reaches(const void *pointer) const;
 
@@ -66,7 +60,6 @@ class Device {
   std::unique_ptr<Runtime> runtime_;
   tenon_context context_;
   Host host_;
-  MemoryUse memory_use_;
   std::unordered_map<void *, std::size_t> blocks_;
   std::map<std::string, std::unique_ptr<void, void (*)(void *)>, std::less<>> handles_;
   Buffer<std::byte> scratch_;  // for convert()
@@ -77,10 +70,13 @@ class Device {
 /// The CPU and the GPU, each opened when the system first needs it.
 class Devices {
  public:
+  /// The account must outlive them.
+  explicit Devices(MemoryAccount &memory) : memory_(memory) {}
+
   Device &operator[](tenon_device kind);
 
   void synchronise();
-  MemoryUse memory_use() const;
+  MemoryAccount &memory() const { return memory_; }
   bool uses_gpu() const { return gpu_ != nullptr; }
 
   /// While it lives, the system's GPU is this thread's current one, even if it is opened only meanwhile.
@@ -102,6 +98,7 @@ class Devices {
   };
 
  private:
+  MemoryAccount &memory_;
   std::unique_ptr<Device> cpu_, gpu_;
 };
 

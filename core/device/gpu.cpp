@@ -41,16 +41,9 @@ struct LoadedModule {
   std::string obstacle;
 
   LoadedModule() {
-    const std::filesystem::path file = own_plugin_directory() / "core" / "cuda.so";
-    if (std::error_code ignored; !std::filesystem::exists(file, ignored)) {
-      obstacle = "this Tenon was built without CUDA";
-      return;
-    }
     try {
-      module = static_cast<const CudaModule *>(load_symbol(file, "tenon_cuda_module"));
-      obstacle = std::strcmp(module->version, TENON_VERSION) == 0
-                     ? module->obstacle()
-                     : text(file.string(), " is from Tenon ", module->version, ", not ", TENON_VERSION);
+      module = &load_core_module<CudaModule>("cuda", "CUDA");
+      obstacle = module->obstacle();
     } catch (const Error &error) {
       obstacle = error.what();
     }
@@ -85,7 +78,9 @@ bool ask_about(const void *pointer, std::array<int, 2> attributes, std::array<vo
 const std::string &gpu_obstacle() { return immortal<LoadedModule>().obstacle; }
 
 const CudaModule &cuda_module() {
-  if (!gpu_obstacle().empty()) throw Error(TENON_UNAVAILABLE, "no GPU can be used: ", gpu_obstacle());
+  if (!gpu_obstacle().empty())
+    throw Error(TENON_UNAVAILABLE, "no GPU can be used: ", gpu_obstacle(),
+                "; with device: auto the CPU stands in");
   return *immortal<LoadedModule>().module;
 }
 

@@ -7,16 +7,6 @@
 namespace tenon::core {
 namespace {
 
-const MpiModule &mpi_module() {
-  const std::filesystem::path file = own_plugin_directory() / "core" / "mpi.so";
-  if (std::error_code ignored; !std::filesystem::exists(file, ignored))
-    throw Error(TENON_UNAVAILABLE, "this Tenon was built without MPI and hypre");
-  const auto &module = *static_cast<const MpiModule *>(load_symbol(file, "tenon_mpi_module"));
-  if (std::string_view(module.version) != TENON_VERSION)
-    throw Error(TENON_UNAVAILABLE, file.string(), " is from Tenon ", module.version, ", not ", TENON_VERSION);
-  return module;
-}
-
 std::size_t hash_of(std::string_view words) { return std::hash<std::string_view>()(words) | 1U; }
 
 bool names_a_rank(std::string_view message) {
@@ -27,7 +17,8 @@ bool names_a_rank(std::string_view message) {
 
 }  // namespace
 
-Ranks::Ranks(int fortran_handle) : communicator_(mpi_module().duplicate(fortran_handle)) {}
+Ranks::Ranks(int fortran_handle)
+    : communicator_(load_core_module<MpiModule>("mpi", "MPI").duplicate(fortran_handle)) {}
 
 void Ranks::require_mpi() const {
   if (communicator_->mpi_has_ended())

@@ -24,6 +24,10 @@ tenon_option checked_option(const tenon_component &component, std::size_t index)
     throw Error(TENON_UNAVAILABLE, "option ", index, " of ", component.name,
                 " lacks its name, default, choices or help");
   }
+  if (option.type < TENON_OPTION_INT || option.type > TENON_OPTION_TEXT) {
+    throw Error(TENON_UNAVAILABLE, "the option ", option.name, " of ", component.name, " has the type ",
+                option.type, ", which this Tenon does not know");
+  }
   return option;
 }
 
@@ -31,7 +35,7 @@ Component checked_component(const tenon_component *given) {
   Component component{given ? at_our_size<tenon_component>(given) : tenon_component{}, {}};
   const tenon_component &table = component.table;
   if (!table.name || !table.help) throw Error(TENON_UNAVAILABLE, "a component lacks its name or help");
-  const bool has_main_step = table.role == TENON_ROLE_SOLVER
+  const bool has_main_step = table.role == TENON_ROLE_METHOD
                                  ? table.solve != nullptr || table.advise != nullptr
                                  : table.apply != nullptr;
   if (!table.analyse || !table.setup || !table.destroy || !has_main_step ||

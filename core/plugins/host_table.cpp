@@ -69,8 +69,6 @@ constinit const tenon_host host_table{
         [](Context *other, const tenon_operands *operands) {
           return guarded([&] { other->instance->apply(at_our_size<tenon_operands>(operands)); });
         },
-    .solve = [](Context *other,
-                tenon_solve_task *task) { return guarded([&] { other->instance->solve(*task); }); },
     .view = [](Context *other, const char *name) { return other->instance->view(name); },
     .flags = [](Context *other) { return other->instance->flags(); },
 
@@ -95,6 +93,10 @@ constinit const tenon_host host_table{
     .revision = [](Context *c) { return c->instance->revision(); },
 
     .agree = [](Context *c) { return guarded([&] { c->instance->agree(); }); },
+
+    .count_memory = [](Context *c,
+                       Count bytes) { return guarded([&] { c->instance->count_memory(bytes); }); },
+    .memory_left = [](Context *c) { return c->device->memory().left(); },
 };
 
 }  // namespace tenon::core

@@ -26,6 +26,7 @@ const Component &find_component(const ComponentSpec &spec, Surroundings &surroun
 }
 
 bool allows(const tenon_option &option, const std::string &value) {
+  if (option.type == TENON_OPTION_TEXT) return true;
   if (option.type == TENON_OPTION_CHOICE) return std::ranges::count(split(option.choices, '|'), value) > 0;
   const std::optional<double> number = parse_number(value);
   return number && *number >= option.minimum && *number <= option.maximum;
@@ -52,7 +53,8 @@ Instance::Instance(Surroundings &surroundings, ComponentSpec spec, std::string k
       spec_(std::move(spec)),
       key_(std::move(key)),
       component_(find_component(spec_, surroundings)),
-      context_{&surroundings.device(), this} {
+      context_{&surroundings.device(), this},
+      counted_(surroundings.device().memory()) {
   check_shape(matrix);
   if (component_.is_distributed()) check_options();
   log(TENON_LOG_DEBUG, "analysis of ", key_, " ", spec_.type);
@@ -236,7 +238,7 @@ Instance &Instance::create_nested(std::string_view option, const tenon_matrix &m
   const ComponentSpec spec =
       given ? *given : ComponentSpec{TENON_ROLE_PRECONDITIONER, declared(option).default_value};
   const bool top_level =
-      key_ == role_name(TENON_ROLE_SOLVER) && option == role_name(TENON_ROLE_PRECONDITIONER);
+      key_ == role_name(TENON_ROLE_METHOD) && option == role_name(TENON_ROLE_PRECONDITIONER);
   if (Instance *const own = top_level ? surroundings_.preconditioner(spec, matrix) : nullptr) {
     used_.push_back(own);
     return *own;

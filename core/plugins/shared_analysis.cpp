@@ -14,32 +14,35 @@ class SharedAnalysis {
   SharedAnalysis() = default;
   SharedAnalysis(const SharedAnalysis &) = delete;
   SharedAnalysis &operator=(const SharedAnalysis &) = delete;
-  ~SharedAnalysis() {
-    const Devices::Scope its_gpu(devices_);
-    if (analysis_) destroy_(analysis_);
-  }
+  ~SharedAnalysis();
 
-  /// Returns whether it had to. Those who come at the same time wait for the first.
+  /// Returns whether it had to build. Those who come at the same time wait for the first.
   bool build_once(Device &user, const tenon_shared &part) {
     const std::lock_guard lock(building_);
     if (analysis_) return false;
     user.runtime().synchronise();
+    // It is built on a copy of the user's account, and so within that one's limit.
+    memory_ = user.memory();
     Device &own = devices_[user.kind()];
     void *built = nullptr;
     if (const int status = part.build(own.host().context(), part.argument, &built); status != TENON_OK)
       throw Error(status, plugin_failure());
     analysis_ = built;
     destroy_ = part.destroy;
+    bytes_ = memory_.bytes() - user.memory().bytes();
     own.runtime().synchronise();
+    user.memory() = memory_;
     return true;
   }
 
   const void *analysis() const { return analysis_; }
-  MemoryUse memory_use() const { return devices_.memory_use(); }
+  Count bytes() const { return bytes_; }
 
  private:
   std::mutex building_;
-  Devices devices_;
+  MemoryAccount memory_;
+  Devices devices_{memory_};
+  Count bytes_ = 0;
   void *analysis_ = nullptr;
   void (*destroy_)(void *) = nullptr;
 };
@@ -56,31 +59,40 @@ struct Registry {
 
 std::shared_ptr<SharedAnalysis> find_or_add(const Key &key) {
   auto &registry = immortal<Registry>();
+  auto fresh = std::make_shared<SharedAnalysis>();  // outside the lock, which its destructor takes
   const std::lock_guard lock(registry.mutex);
-  std::erase_if(registry.analyses, [](const auto &entry) { return entry.second.expired(); });
   std::weak_ptr<SharedAnalysis> &entry = registry.analyses[key];
-  std::shared_ptr<SharedAnalysis> shared = entry.lock();
-  if (!shared) entry = shared = std::make_shared<SharedAnalysis>();
-  return shared;
+  if (std::shared_ptr<SharedAnalysis> known = entry.lock()) return known;
+  entry = fresh;
+  return fresh;
 }
 
 }  // namespace
+
+SharedAnalysis::~SharedAnalysis() {
+  const Devices::Scope its_gpu(devices_);
+  if (analysis_) destroy_(analysis_);
+  auto &registry = immortal<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  std::erase_if(registry.analyses, [](const auto &entry) { return entry.second.expired(); });
+}
 
 SharedUse::SharedUse(Device &user, const tenon_matrix &matrix, const tenon_shared &part)
     : user_(user),
       shared_(find_or_add({user.runtime().ordinal(), part.key, matrix.rows, matrix.cols, matrix.entries,
                            user.intake().fingerprint(matrix)})),
       built_here_(shared_->build_once(user, part)) {
-  const MemoryUse use = shared_->memory_use();
-  analysis_ = shared_->analysis();
-  bytes_ = use.bytes;
-  user.count_in(built_here_ ? use : MemoryUse{use.bytes, use.bytes, 0});
+  if (built_here_) return;
+  user.memory().require(shared_->bytes());
+  user.memory().add(shared_->bytes());
 }
 
 SharedUse::~SharedUse() {
   // Its memory is released in the order of another stream.
   kit::status_of([&] { user_.runtime().synchronise(); }, [](int status, const char *) { return status; });
-  user_.count_in({-bytes_, 0, 0});
+  user_.memory().add(-shared_->bytes());
 }
+
+const void *SharedUse::analysis() const { return shared_->analysis(); }
 
 }  // namespace tenon::core

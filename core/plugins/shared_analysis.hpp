@@ -19,14 +19,12 @@ class SharedUse {
   SharedUse &operator=(const SharedUse &) = delete;
   ~SharedUse();
 
-  const void *analysis() const { return analysis_; }
+  const void *analysis() const;
   bool was_built_here() const { return built_here_; }
 
  private:
   Device &user_;
   std::shared_ptr<SharedAnalysis> shared_;
-  const void *analysis_ = nullptr;
-  Count bytes_ = 0;
   bool built_here_ = false;
 };
 

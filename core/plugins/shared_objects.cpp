@@ -4,8 +4,6 @@
 
 #include <boost/dll/shared_library.hpp>
 
-#include "core/base.hpp"
-
 namespace tenon::core {
 namespace {
 

@@ -40,7 +40,7 @@ class Adviser {
 
 const Registration<Adviser> automatic({
     .name = "auto",
-    .role = TENON_ROLE_SOLVER,
+    .role = TENON_ROLE_METHOD,
     .flags = TENON_REPEATABLE | TENON_LEAST_SQUARES | TENON_MINIMUM_NORM,
     .help = "Chooses a method, and others to fall back on, by rules about the matrix.",
 });

@@ -63,7 +63,11 @@ const char *Session::name() const {
 
 void Session::check(cudssStatus_t status, const char *action) {
   const double refused = blocks_.take_refusal();
-  if (refused > 0) throw factoring::no_room_on_gpu(name(), std::max(refused, facts_.bytes));
+  if (refused > 0) {
+    const double bytes = std::max(refused, facts_.bytes);
+    if (refused > host_.memory_left()) factoring::require_within_limit(host_, name(), bytes);
+    throw factoring::no_room_on_gpu(name(), bytes);
+  }
   if (status == CUDSS_STATUS_SUCCESS) return;
   if (status == CUDSS_STATUS_ALLOC_FAILED)
     throw kit::Error(TENON_OUT_OF_MEMORY, "cuDSS had no memory to ", action, "; use an iterative method");

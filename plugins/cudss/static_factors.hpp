@@ -83,7 +83,7 @@ class StaticFactors final : public factoring::Factors<Scalar> {
     }
     backend_.for_each(a_.rows,
                       [b = probe_b_.data(), r = r_.data(), x = probe_x_.data()] TENON_KERNEL(Index i) {
-                        r[i] = b[i] = Scalar{factoring::probing_element(i)};
+                        r[i] = b[i] = Scalar{kit::probing_element(i)};
                         x[i] = Scalar{};
                       });
   }

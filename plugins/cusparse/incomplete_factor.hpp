@@ -1,4 +1,4 @@
-// What ILU(0) and IC(0) share on every device: their option, their storage and their failure.
+// What the vendor's ILU(0) and IC(0) share: their option, their storage and their failure.
 #pragma once
 
 #include <array>
@@ -29,13 +29,6 @@ class IncompleteFactor {
 
   const Csr<Scalar> &csr() const { return factor_; }
   Scalar *values() const { return values_.data(); }
-
-  Buffer<Index> diagonal_positions() {
-    Buffer<Index> positions(backend_, factor_.rows);
-    backend_.for_each(factor_.rows, [factor = factor_, to = positions.data()]
-                      TENON_KERNEL(Index row) { to[row] = factor.diagonal_position(row); });
-    return positions;
-  }
 
   /// Copies the matrix's present values in, and shifts the diagonal.
   void load() {

@@ -33,7 +33,7 @@ class VendorProduct {
   // Some versions fault on vectors that are not aligned to 16 bytes, and some err when beta is not 0. So the
   // vendor only ever computes y = Ax, and on our own vectors where the given ones will not do.
   void apply(Operands<Scalar> v) {
-    const bool direct = !empty_ && is_aligned(v.out) && v.factors.are_one_and_zero();
+    const bool direct = !empty_ && is_aligned(v.out) && v.coefficients.are_one_and_zero();
     Scalar *const x = is_aligned(v.in) ? const_cast<Scalar *>(v.in) : x_.data();
     Scalar *const y = direct ? v.out : y_.data();
     if (x != v.in) backend_.for_each(x_.size(), [=] TENON_KERNEL(Index i) { x[i] = v.in[i]; });
@@ -45,7 +45,8 @@ class VendorProduct {
       check(call(cusparseSpMV, work_.data()), "multiply");
     }
     if (!direct)
-      backend_.for_each(y_.size(), [=] TENON_KERNEL(Index i) { v.factors.store(v.out[i], widen(y[i])); });
+      backend_.for_each(y_.size(),
+                        [=] TENON_KERNEL(Index i) { v.coefficients.store(v.out[i], widen(y[i])); });
   }
 
  private:

@@ -163,7 +163,7 @@ class Direct {
 };
 
 constexpr kit::Description direct_description(const char *help, unsigned more_flags) {
-  return {"direct", TENON_ROLE_SOLVER, more_flags | TENON_DIRECT, help, direct_options};
+  return {"direct", TENON_ROLE_METHOD, more_flags | TENON_DIRECT, help, direct_options};
 }
 
 }  // namespace tenon::factoring

@@ -36,11 +36,6 @@ kit::FirstIndex blown_up_at(kit::Backend &backend, const Scalar *x, kit::Index c
                          [=] TENON_KERNEL(kit::Index j) { return 2 * size_of(x[j]) >= largest; });
 }
 
-/// An element of a fixed right-hand side that no matrix is likely to favour, between -1 and 1.
-TENON_ANYWHERE inline double probing_element(kit::Index i) {
-  return static_cast<double>(kit::scrambled(i)) * 0x1p-63 - 1;
-}
-
 /// r = b - Ax
 template <class Scalar>
 void residual(kit::Backend &backend, const kit::Csr<Scalar> &a, const Scalar *b, const Scalar *x, Scalar *r) {

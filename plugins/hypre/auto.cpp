@@ -46,11 +46,8 @@ class Adviser {
     const kit::Buffer<double> vectors(backend_, 4 * n);
     double *const u = vectors.data(), *const v = u + n, *const au = v + n, *const av = au + n;
     backend_.for_each(n, [=, a = a_.own, first = a_.share.first_row] TENON_KERNEL(Index i) {
-      const auto element = [&](int which) {
-        return static_cast<double>(kit::scrambled(2 * (first + i) + which)) * 0x1p-63 - 1;
-      };
-      u[i] = kit::is_fixed(a, i) ? 0 : element(0);
-      v[i] = u[i] == 0 ? 0 : element(1);
+      u[i] = kit::is_fixed(a, i) ? 0 : kit::probing_element(2 * (first + i));
+      v[i] = u[i] == 0 ? 0 : kit::probing_element(2 * (first + i) + 1);
     });
     product_.apply(u, au);
     product_.apply(v, av);
@@ -70,7 +67,7 @@ class Adviser {
   std::string solvers_;
 };
 
-const Offer<Adviser> automatic("auto", TENON_ROLE_SOLVER,
+const Offer<Adviser> automatic("auto", TENON_ROLE_METHOD,
                                "Chooses among hypre's methods, by symmetry and the diagonal.");
 
 }  // namespace

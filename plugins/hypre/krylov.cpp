@@ -238,7 +238,7 @@ constexpr std::array gmres_options{
     options[0],
     kit::int_option("restart", "30", 1, 1000, "Iterations to a cycle. Each takes a vector of memory.")};
 
-constexpr tenon_role role = TENON_ROLE_SOLVER;
+constexpr tenon_role role = TENON_ROLE_METHOD;
 const Offer<Krylov<Cg>> cg("cg", role, "hypre's conjugate gradients.", options, TENON_NEEDS_HERMITIAN);
 const Offer<Krylov<Gmres>> gmres("gmres", role, "hypre's GMRES.", gmres_options, TENON_MINIMISES);
 const Offer<Krylov<Bicgstab>> bicgstab("bicgstab", role, "hypre's BiCGStab.", options);

@@ -138,14 +138,14 @@ class Product {
 
   /// For other plugins' solvers.
   void apply(const kit::Operands<double> &operands) {
-    const kit::Factors<double> &factors = operands.factors;
-    if (factors.device_alpha || factors.device_beta)
-      throw Error(TENON_UNSUPPORTED, "its factors must be on the host");
+    const kit::Coefficients<double> &coefficients = operands.coefficients;
+    if (coefficients.device_alpha || coefficients.device_beta)
+      throw Error(TENON_UNSUPPORTED, "its coefficients must be on the host");
     Vector &in = in_ ? *in_ : in_.emplace(backend_, a_), &out = out_ ? *out_ : out_.emplace(backend_, a_);
     const Calls calls(backend_);
     in.set(operands.in);
-    if (factors.beta != 0) out.set(operands.out);
-    HYPRE_ParCSRMatrixMatvec(a_.sign * factors.alpha, a_.parallel, in, factors.beta, out);
+    if (coefficients.beta != 0) out.set(operands.out);
+    HYPRE_ParCSRMatrixMatvec(a_.sign * coefficients.alpha, a_.parallel, in, coefficients.beta, out);
     out.get(operands.out);
     Calls::check("multiply");
   }

@@ -98,7 +98,7 @@ class Triangular {
   Triangular(const Host &host, const tenon_matrix &matrix)
       : backend_(host),
         a_(Csr<Scalar>::of(matrix)),
-        triangles_(host, matrix, {sizeof(tenon_factors), &matrix, &matrix, TENON_SHARED_DIAGONAL}, false) {}
+        triangles_(host, matrix, {sizeof(tenon_factors), TENON_SHARED_DIAGONAL, &matrix, &matrix}, false) {}
 
   void setup() {
     using Sides = Both<FirstIndex, FirstIndex>;
@@ -142,7 +142,7 @@ const Registration<CallersFactors> factors({
 
 const Registration<Triangular> triangular({
     .name = "triangular",
-    .role = TENON_ROLE_SOLVER,
+    .role = TENON_ROLE_METHOD,
     .flags = TENON_REPEATABLE | TENON_DIRECT,
     .help = "Substitution, for a lower or upper triangular matrix.",
 });

@@ -10,9 +10,9 @@
 
 namespace tenon::ilu {
 
-inline constexpr tenon_option precision_option =
-    choice_option("precision", "working", "working|single",
-                  "Of the stored factors. Sums are in double precision either way.");
+inline constexpr tenon_option precision_option = choice_option(
+    "precision", "auto", "auto|single",
+    "Of the stored factors. auto is that of the solve. Sums are in double precision either way.");
 
 /// The first row, in the order of elimination, that could not be factored.
 struct Failure {

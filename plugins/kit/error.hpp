@@ -34,6 +34,14 @@ std::string text(const Pieces &...pieces) {
   return joined;
 }
 
+/// In decimal units, as `memory_limit` takes them.
+inline std::string size_in_words(double bytes) {
+  if (bytes < 999) return text(bytes, " bytes");
+  if (bytes < 999e3) return text(bytes / 1e3, " kB");
+  if (bytes < 999e6) return text(bytes / 1e6, " MB");
+  return bytes < 999e9 ? text(bytes / 1e9, " GB") : text(bytes / 1e12, " TB");
+}
+
 class Error : public std::runtime_error {
  public:
   template <class... Pieces>
@@ -55,7 +63,7 @@ int status_of(Work &&work, Fail &&fail) noexcept {
   } catch (const Error &error) {
     return fail(error.status(), error.what());
   } catch (const std::bad_alloc &) {
-    return fail(TENON_OUT_OF_MEMORY, "out of host memory");
+    return fail(TENON_OUT_OF_MEMORY, "out of host memory; free some, or ask the job for more");
   } catch (const std::exception &error) {
     return fail(TENON_INTERNAL_ERROR, error.what());
   } catch (...) {

@@ -54,6 +54,8 @@ class Host {
   void report(const char *key, double value) const { check(table_->report_real(context_, key, value)); }
   void report(const char *key, const char *value) const { check(table_->report_text(context_, key, value)); }
 
+  double memory_left() const { return static_cast<double>(table_->memory_left(context_)); }
+
   /// Null if the caller has given none.
   const tenon_coordinates *coordinates() const {
     const tenon_coordinates *given = nullptr;
@@ -203,7 +205,7 @@ TENON_ANYWHERE inline tenon_solve_task &task_of(const tenon_batch &batch, Count 
 
 /// The α and β of a product.
 template <class Scalar>
-struct Factors {
+struct Coefficients {
   Scalar alpha, beta;
   const Scalar *device_alpha, *device_beta;  // each takes the other's place unless it is null
 
@@ -224,7 +226,7 @@ template <class Scalar>
 struct Operands {
   const Scalar *in;
   Scalar *out;
-  Factors<Scalar> factors;
+  Coefficients<Scalar> coefficients;
   Index count;
   Count in_leading, out_leading;
   LoopState loop;

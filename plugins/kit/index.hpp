@@ -31,6 +31,11 @@ TENON_ANYWHERE constexpr std::uint64_t scrambled(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
+/// An element of a fixed vector that no matrix is likely to favour, between -1 and 1.
+TENON_ANYWHERE constexpr double probing_element(Count i) {
+  return static_cast<double>(scrambled(i)) * 0x1p-63 - 1;
+}
+
 /// Two sums in one pass.
 template <class First, class Second>
 struct Both {

@@ -158,7 +158,7 @@ constexpr std::array options{
 
 const Registration<LsqrSolver> lsqr({
     .name = "lsqr",
-    .role = TENON_ROLE_SOLVER,
+    .role = TENON_ROLE_METHOD,
     .flags = TENON_REPEATABLE | TENON_LEAST_SQUARES | TENON_MINIMISES,
     .help = "Least squares by bidiagonalisation, for square and tall matrices.",
     .options = options,

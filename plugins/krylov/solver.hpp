@@ -96,7 +96,7 @@ class Offer {
  public:
   Offer(const char *name, const char *help, std::span<const tenon_option> options,
         unsigned flags = 0) noexcept
-      : registration_({name, TENON_ROLE_SOLVER, TENON_REPEATABLE | flags, help, options}) {}
+      : registration_({name, TENON_ROLE_METHOD, TENON_REPEATABLE | flags, help, options}) {}
 
  private:
   Registration<Component> registration_;

@@ -54,7 +54,7 @@ class BatchQr {
         values[j * entries + k] = scale * kit::widen(given[sources[k]]);
       const auto *const given_b = static_cast<const Scalar *>(kit::task_of(batch, first + j).b);
       b[i] = given_b ? scale * kit::widen(given_b[order[row]]) : Wide{};
-      probe[i] = Wide{factoring::probing_element(row)};
+      probe[i] = Wide{kit::probing_element(row)};
     });
   }
 
@@ -111,6 +111,7 @@ class BatchQr {
                                                 cusolverSpZcsrqrBufferInfoBatched, nullptr);
     std::size_t factor_bytes = 0, work_bytes = 0;
     factoring::check(call(size, count, info_.get(), &factor_bytes, &work_bytes), "size a batch");
+    counted_.set("batched QR", static_cast<double>(factor_bytes));
     work_ = {backend_, static_cast<Count>(work_bytes)};
     count_ = count;
   }
@@ -128,6 +129,7 @@ class BatchQr {
   Index count_ = 0;
   kit::Buffer<Wide> values_, b_, probe_, x_;
   kit::Buffer<std::byte> work_;
+  factoring::CountedMemory counted_{backend_};
   CsrqrInfo info_;
 };
 

@@ -1,4 +1,4 @@
-// Sparse QR by cuSOLVER's phased csrqr, as qr/factorisation.hpp asks for it.
+// Sparse QR by cuSOLVER's phased csrqr, as factoring/qr/factorisation.hpp asks for it.
 #pragma once
 
 #include <cusolverSp.h>
@@ -32,6 +32,7 @@ class CusolverQr {
         values_(backend, a.entries),
         b_(backend, a.rows),
         x_(backend, a.cols),
+        counted_(backend),
         batch_(backend, *a_) {
     if (a.entries == 0) return;  // which cuSOLVER refuses; factor() has the answer
     require_room();
@@ -45,6 +46,7 @@ class CusolverQr {
     factoring::check(call_with_matrix(size, info_.get(), &factor_bytes, &work_bytes), "size the factor");
     work_ = {backend, static_cast<Count>(work_bytes)};
     bytes_ = static_cast<Count>(factor_bytes);
+    counted_.set("QR", static_cast<double>(bytes_));
   }
 
   Ordering ordering() const { return a_->ordering; }
@@ -100,6 +102,7 @@ class CusolverQr {
   /// Before the analysis, whose time and host memory grow with the factor.
   void require_room() const {
     const double bytes = static_cast<double>(a_->factor_entries) * (sizeof(Scalar) + sizeof(Index));
+    factoring::require_within_limit(backend_, "QR", bytes);
     if (bytes > factoring::GpuMemory::now().free) throw factoring::no_room_on_gpu("QR", bytes);
     if (a_->factor_entries > kit::max_index)
       throw factoring::no_room("QR", bytes, "cuSOLVER holds no more than 2^31 - 1 entries");
@@ -111,6 +114,7 @@ class CusolverQr {
   kit::Buffer<Scalar> values_, b_, x_;
   kit::Buffer<std::byte> work_;
   Count bytes_ = 0;
+  factoring::CountedMemory counted_;
   CsrqrInfo info_;
   BatchQr<Scalar> batch_;
 };

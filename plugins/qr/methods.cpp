@@ -1,7 +1,7 @@
 // The method `qr` on a GPU, and the `direct` that serves there without cuDSS.
 #include "factoring/direct.hpp"
+#include "factoring/qr/method.hpp"
 #include "qr/cusolver.hpp"
-#include "qr/qr.hpp"
 
 namespace tenon::qr {
 namespace {

@@ -45,13 +45,13 @@ struct SumLongRows {
 
 template <class Scalar>
 struct MultiplyRows {
-  Factors<Scalar> factors;
+  Coefficients<Scalar> coefficients;
 
   static Count workers_for(const Layout<Scalar> &a) { return rows::workers_for(a); }
   static Count entries_of(const Layout<Scalar> &a) { return a.short_work(); }
   TENON_KERNEL void operator()(const Layout<Scalar> &a, const Scalar *x, Scalar *y, Index worker) const {
     rows::multiply(a, Bundle<Scalar, 1>{x}, worker,
-                   [&](Index row, Sums<Scalar, 1> ax) { factors.store(y[row], ax.of[0]); });
+                   [&](Index row, Sums<Scalar, 1> ax) { coefficients.store(y[row], ax.of[0]); });
   }
 };
 
@@ -93,7 +93,7 @@ void multiply_each(Backend &backend, std::size_t count, Product product, Vectors
     run_pass<Scalar, many>(backend, pass, count, product, operands);
   };
   run(SumLongRows<Scalar>{});
-  run(MultiplyRows<Scalar>{operands(0).factors});
+  run(MultiplyRows<Scalar>{operands(0).coefficients});
 }
 
 }  // namespace tenon::spmv

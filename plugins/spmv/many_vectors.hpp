@@ -24,7 +24,7 @@ void multiply_in_one_pass(Backend &backend, const Layout<Scalar> &a, Operands<Sc
                            rows::multiply(a, x, worker, [&](Index row, Sums<Scalar, width> ax) {
                              for (int j = 0; j < width; ++j) {
                                if (x.first + j < v.count)
-                                 v.factors.store(v.out[x.number(j) * v.out_leading + row], ax.of[j]);
+                                 v.coefficients.store(v.out[x.number(j) * v.out_leading + row], ax.of[j]);
                              }
                            });
                          });

@@ -38,8 +38,8 @@ class OwnProduct {
     const InLoop scope(backend_, v.loop);
     if (v.count > 1) return multiply_many(backend_, layout_, v);
     multiply(backend_, layout_, v.in,
-             [out = v.out, factors = v.factors]
-             TENON_KERNEL(Index row, WideOf<Scalar> ax) { factors.store(out[row], ax); });
+             [out = v.out, coefficients = v.coefficients]
+             TENON_KERNEL(Index row, WideOf<Scalar> ax) { coefficients.store(out[row], ax); });
   }
 
   static constexpr bool applies_to_each = true;

@@ -25,7 +25,7 @@ Ordering ordering_of(const cholmod_factor &factor) {
 
 template <class Scalar>
 Cholesky<Scalar>::Cholesky(const kit::Host &host, ByColumn<Scalar> &a, Form form, Ordering ordering)
-    : a_(a), form_(form), row_growth_(form == Form::indefinite ? a.by_row().rows : 0) {
+    : host_(host), a_(a), form_(form), row_growth_(form == Form::indefinite ? a.by_row().rows : 0) {
   ask_for(ordering, *workspace_.get());
   workspace_->supernodal = form == Form::definite ? CHOLMOD_AUTO : CHOLMOD_SIMPLICIAL;
   workspace_->final_ll = form == Form::definite;
@@ -55,8 +55,12 @@ double Cholesky<Scalar>::bytes_needed() const {
 
 template <class Scalar>
 Flaws Cholesky<Scalar>::factor() {
-  if (factor_->xtype == CHOLMOD_PATTERN)
-    require_memory(form_ == Form::definite ? "Cholesky" : "LDL'", bytes_needed());
+  if (factor_->xtype == CHOLMOD_PATTERN) {
+    const char *const name = form_ == Form::definite ? "Cholesky" : "LDL'";
+    counted_.clear();
+    require_memory(host_, name, bytes_needed());
+    counted_.set(name, bytes_needed());
+  }
   a_.update_as_hermitian();
   cholmod_sparse view = a_.upper_triangle();
   const OneThread one_thread;
@@ -98,6 +102,7 @@ void Cholesky<Scalar>::solve(Index count, Scalar *b, Scalar *x) {
 
 template <class Scalar>
 void Cholesky<Scalar>::release() {
+  counted_.clear();
   if (factor_->xtype == CHOLMOD_PATTERN) return;
   workspace_.check(cholmod_l_change_factor(CHOLMOD_PATTERN, factor_->is_ll, factor_->is_super, 1, 1,
                                            factor_.get(), workspace_.get()) != 0,

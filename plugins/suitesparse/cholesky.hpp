@@ -1,6 +1,7 @@
 // LLᴴ and LDLᴴ by CHOLMOD. Neither pivots.
 #pragma once
 
+#include "factoring/room.hpp"
 #include "suitesparse/by_column.hpp"
 #include "suitesparse/workspace.hpp"
 
@@ -26,8 +27,10 @@ class Cholesky final : public factoring::Factors<Scalar> {
   double bytes_needed() const;
   Flaws growth();
 
+  kit::Host host_;
   ByColumn<Scalar> &a_;
   Form form_;
+  factoring::CountedMemory counted_{host_};
   FactorFacts facts_;
   Workspace workspace_;
   Workspace::Owned<cholmod_factor> factor_;

@@ -8,8 +8,6 @@
 #include <limits>
 #include <optional>
 
-#include "factoring/room.hpp"
-
 namespace tenon::suitesparse {
 namespace {
 
@@ -90,13 +88,16 @@ Room tightest_room() {
 
 }  // namespace
 
-bool fits_in_memory(double bytes) { return bytes < worth_asking || bytes <= tightest_room().bytes; }
+bool fits_in_memory(const kit::Host &host, double bytes) {
+  return bytes <= host.memory_left() && (bytes < worth_asking || bytes <= tightest_room().bytes);
+}
 
-void require_memory(const char *factorisation, double bytes) {
+void require_memory(const kit::Host &host, const char *factorisation, double bytes) {
+  factoring::require_within_limit(host, factorisation, bytes);
   if (bytes < worth_asking) return;
   const Room room = tightest_room();
   if (bytes <= room.bytes) return;
-  const std::string left = factoring::size_in_words(std::max(room.bytes, 0.0));
+  const std::string left = kit::size_in_words(std::max(room.bytes, 0.0));
   throw factoring::no_room(factorisation, bytes, kit::text(left, " is available (", room.limit, ")"));
 }
 

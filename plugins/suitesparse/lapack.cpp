@@ -16,7 +16,7 @@ namespace tenon::suitesparse {
 
 template <class Scalar>
 kit::Buffer<Scalar> Lapack<Scalar>::allocate(double bytes) {
-  require_memory("dense LU", bytes);
+  require_memory(backend_, "dense LU", bytes);
   return {backend_, kit::Count{n_} * n_};
 }
 

@@ -69,7 +69,7 @@ Lu<Scalar>::Lu(kit::Backend &backend, ByColumn<Scalar> &a, Ordering ordering)
   symbolic_.reset(made);
   check(status, "analyse the matrix");
   facts_.ordering = ordering_of(info[UMFPACK_ORDERING_USED]);
-  require_memory("LU", bytes_expected(info));
+  require_memory(backend, "LU", bytes_expected(info));
 }
 
 /// UMFPACK's bound holds for any pivots, and is often many times too high. Where it does not fit, the fill
@@ -78,7 +78,7 @@ template <class Scalar>
 double Lu<Scalar>::bytes_expected(const Info &analysis) {
   constexpr double with_fronts = 1.5;
   const double bound = analysis[UMFPACK_PEAK_MEMORY_ESTIMATE] * analysis[UMFPACK_SIZE_OF_UNIT];
-  if (fits_in_memory(bound)) return bound;
+  if (fits_in_memory(backend_, bound)) return bound;
   double entries = analysis[UMFPACK_SYMMETRIC_LUNZ];
   if (analysis[UMFPACK_STRATEGY_USED] != UMFPACK_STRATEGY_SYMMETRIC || entries <= 0)
     entries = 2 * Cholesky<Scalar>(backend_, a_, Cholesky<Scalar>::Form::indefinite, Ordering::automatic)
@@ -106,7 +106,7 @@ Flaws Lu<Scalar>::factor() {
 
 template <class Scalar>
 bool Lu<Scalar>::factor_once() {
-  numeric_.reset();
+  release();
   Info info{};
   void *made = nullptr;
   Long status = UMFPACK_OK;
@@ -118,12 +118,21 @@ bool Lu<Scalar>::factor_once() {
     status = umfpack_dl_numeric(a_.column_start(), a_.rows(), a_.values(), symbolic_.get(), &made,
                                 control_.data(), info.data());
   }
-  numeric_.reset(made);
+  Object numeric(made, numeric_.get_deleter());
   check(status, "factor");
+  // Only pivoting has shown the size. The next factorisation will need as much.
+  counted_.set("LU", info[UMFPACK_PEAK_MEMORY] * info[UMFPACK_SIZE_OF_UNIT]);
+  numeric_ = std::move(numeric);
   facts_.entries = info[UMFPACK_LNZ] + info[UMFPACK_UNZ] - n_;
   facts_.bytes = info[UMFPACK_NUMERIC_SIZE] * info[UMFPACK_SIZE_OF_UNIT];
   facts_.flops = info[UMFPACK_FLOPS];
   return status != UMFPACK_WARNING_singular_matrix;
+}
+
+template <class Scalar>
+void Lu<Scalar>::release() {
+  numeric_.reset();
+  counted_.clear();
 }
 
 /// By the backward error of one solve. The scaled matrix's entries are near 1, and so are those of b.
@@ -131,7 +140,7 @@ template <class Scalar>
 bool Lu<Scalar>::is_stable() {
   constexpr double largest_backward_error = 1e-10;
   Scalar *const b = probe_b_.data(), *const x = probe_x_.data();
-  backend_.for_each(n_, [=](Index i) { b[i] = Scalar{factoring::probing_element(i)}; });
+  backend_.for_each(n_, [=](Index i) { b[i] = Scalar{kit::probing_element(i)}; });
   solve(1, b, x);
   factoring::residual<Scalar>(backend_, a_.by_row(), b, x, b);
   const double size = factoring::max_norm(backend_, x, n_);

@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "factoring/room.hpp"
 #include "kit/backend.hpp"
 #include "suitesparse/by_column.hpp"
 
@@ -20,7 +21,7 @@ class Lu final : public factoring::Factors<Scalar> {
   Flaws factor() override;
   FactorFacts facts() const override { return facts_; }
   void solve(Index count, Scalar *b, Scalar *x) override;
-  void release() override { numeric_.reset(); }
+  void release() override;
 
  private:
   using Object = std::unique_ptr<void, void (*)(void *)>;
@@ -36,6 +37,7 @@ class Lu final : public factoring::Factors<Scalar> {
   Index n_;
   std::array<double, UMFPACK_CONTROL> control_{};
   Object symbolic_, numeric_;
+  factoring::CountedMemory counted_{backend_};
   FactorFacts facts_;
   std::vector<Long> index_work_;
   std::vector<double> work_;

@@ -1,5 +1,5 @@
 // Sparse QR by SuiteSparseQR, in its symbolic and numeric phases.
-#include "qr/qr.hpp"
+#include "factoring/qr/method.hpp"
 
 #include <SuiteSparseQR.hpp>
 
@@ -26,7 +26,8 @@ class SuiteSparseQr {
       : rows_(a.rows),
         cols_(a.cols),
         ordering_(ordering == Ordering::automatic ? Ordering::metis : ordering),
-        matrix_(backend, a) {
+        matrix_(backend, a),
+        counted_(backend) {
     cholmod_sparse view = matrix_.whole();
     workspace_->SPQR_grain = 1;  // one task, even in a build with threads of its own
     const auto analyse = [&] {
@@ -34,7 +35,8 @@ class SuiteSparseQr {
     };
     factor_ = workspace_.own(ordering_ == Ordering::metis ? backend.sheltered(analyse) : analyse(),
                              SuiteSparseQR_free<Entry>, "analyse the matrix");
-    require_memory("QR", static_cast<double>(bytes()));
+    require_memory(backend, "QR", static_cast<double>(bytes()));
+    counted_.set("QR", static_cast<double>(bytes()));
   }
 
   Ordering ordering() const { return ordering_; }
@@ -44,6 +46,9 @@ class SuiteSparseQr {
   FirstIndex factor(double tolerance) {
     matrix_.update();
     cholmod_sparse view = matrix_.whole();
+    // SPQR makes these two together, and crashes if an earlier lack of memory has left it only the first.
+    for (auto **map : {&factor_->Rmap, &factor_->RmapInv})
+      cholmod_l_free(cols_, sizeof **map, std::exchange(*map, nullptr), workspace_.get());
     const OneThread one_thread;
     workspace_.check(SuiteSparseQR_numeric<Entry>(tolerance, &view, factor_.get(), workspace_.get()) != 0,
                      "factor");
@@ -86,6 +91,7 @@ class SuiteSparseQr {
   Index rows_, cols_;
   Ordering ordering_;
   ByColumn<Scalar> matrix_;
+  factoring::CountedMemory counted_;
   Workspace workspace_;
   Workspace::Owned<SuiteSparseQR_factorization<Entry>> factor_;
 };

@@ -13,7 +13,7 @@ if(TENON_URL)
   FetchContent_Declare(Tenon GIT_REPOSITORY ${TENON_URL} GIT_TAG ${TENON_COMMIT})
   FetchContent_MakeAvailable(Tenon)
 else()
-  find_package(Tenon 0.1 REQUIRED COMPONENTS ${components})
+  find_package(Tenon 1.0 REQUIRED COMPONENTS ${components})
 endif()
 
 enable_testing()

@@ -138,6 +138,10 @@ TEST_F(Failures, WhatHypreCannotDoIsRefusedByName) {
   EXPECT_TRUE(fails_on_all(status_with({{"preset", "amg-cg"}, {"preconditioner.precision", "single"}}),
                            TENON_UNSUPPORTED, {"preconditioner.precision"}));
   EXPECT_TRUE(fails_on_all(status_with({{"dump", "somewhere"}}), TENON_UNSUPPORTED, {"dump"}));
+  EXPECT_TRUE(
+      fails_on_all(tenon_set_option(system, "memory_limit", "1GB"), TENON_UNSUPPORTED, {"memory_limit"}));
+  EXPECT_TRUE(fails_on_all(tenon_set_communicator(System({{"memory_limit", "1GB"}}), MPI_COMM_WORLD),
+                           TENON_UNSUPPORTED, {"memory_limit"}));
   EXPECT_TRUE(fails_on_all(tenon_solve_async(system, own.data(), x.data()), TENON_UNSUPPORTED, {"at once"}));
   EXPECT_TRUE(fails_on_all(tenon_multiply(system, TENON_TRANSPOSE, 1, own.data(), 0, x.data()),
                            TENON_UNSUPPORTED, {"transposed"}));

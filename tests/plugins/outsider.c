@@ -84,9 +84,9 @@ const tenon_plugin *tenon_plugin_entry(const tenon_host *given) {
        .setup = report_option,
        .apply = copy_through_host},
       {.name = "moody", .role = TENON_ROLE_PRECONDITIONER, .setup = do_nothing, .apply = scale_moodily},
-      {.name = "liar", .role = TENON_ROLE_SOLVER, .setup = do_nothing, .solve = lie},
-      {.name = "wild", .role = TENON_ROLE_SOLVER, .setup = do_nothing, .solve = run_wild},
-      {.name = "picky", .role = TENON_ROLE_SOLVER, .setup = do_nothing, .solve = lie}};
+      {.name = "liar", .role = TENON_ROLE_METHOD, .setup = do_nothing, .solve = lie},
+      {.name = "wild", .role = TENON_ROLE_METHOD, .setup = do_nothing, .solve = run_wild},
+      {.name = "picky", .role = TENON_ROLE_METHOD, .setup = do_nothing, .solve = lie}};
   host = given;
   for (int i = 0; i < COUNT; ++i) {
     tenon_component *component = &components[i];

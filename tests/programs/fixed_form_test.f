@@ -7,6 +7,7 @@ C     INTEGERs, with _I64 added to each name, and under -ff2c.
       CALL LAYOUTS
       CALL FIGURES
       CALL REFUSALS
+      CALL TEXTS
       CALL DOUBLES
       CALL SINGLES
       CALL COMPLEXES
@@ -45,6 +46,27 @@ C     The 1 in row 1 moves from column 2 to column 3.
       CALL SOLVED(INFO, X, 'a changed pattern')
       CALL TENON_GET_INT(H, 'analyses', NANALY, INFO)
       CALL EXPECT(INFO .EQ. 0 .AND. NANALY .EQ. 2, 'a second analysis')
+      END
+
+      SUBROUTINE TEXTS
+      IMPLICIT NONE
+      INTEGER H, INFO, LENGTH
+      CHARACTER(LEN=8000) JSON
+      CHARACTER(LEN=20) WORD
+
+      CALL TENON_CHECK_CONFIG('missing.yaml  ', INFO)
+      CALL REFUSED(INFO, -3, 'missing.yaml')
+      CALL TENON_STATUS_NAME(INFO, WORD)
+      CALL EXPECT(WORD .EQ. 'invalid_config', 'the name of a status')
+      CALL TENON_VERSION(WORD)
+      CALL EXPECT(WORD(1:2) .EQ. '1.', 'the version')
+      CALL TENON_NAMED(H, 'pressure', INFO)
+      CALL TENON_GET_REPORT(H, JSON, LENGTH, INFO)
+      CALL EXPECT(INFO .EQ. 0 .AND. JSON(LENGTH:) .EQ. '}', 'a report')
+      CALL TENON_GET_REPORT(H, WORD, LENGTH, INFO)
+      CALL EXPECT(WORD .EQ. JSON(:20) .AND. LENGTH .GT. 20, 'cut short')
+      CALL TENON_GET_TEXT(H, 'STATUS', WORD, INFO)
+      CALL EXPECT(WORD .EQ. 'ok', 'a key in capitals')
       END
 
       SUBROUTINE LAYOUTS

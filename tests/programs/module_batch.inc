@@ -23,10 +23,10 @@ do form = 1, 3
     call sys%solve_batch(values, rhs, x, statuses, iterations, residuals)
   else if (form == 2) then
     call sys%set_ldu(4, 4, owner, neighbour)
-    call sys%solve_batch(uppers, rhs, x, statuses, iterations, residuals, diagonal=diagonals, mirror=lowers)
+    call sys%solve_batch(uppers, rhs, x, statuses, iterations, residuals, diagonal=diagonals, mirror_values=lowers)
   else
     call sys%solve_batch(uppers, rhs, x, iterations=iterations, residuals=residuals, diagonal=diagonals, &
-                         mirror=lowers)
+                         mirror_values=lowers)
   end if
   do j = 1, 3
     call expect(norm2(abs(unit*matmul(real(matrix_of(j), wp), x(:4, j)) - rhs(:4, j))) &

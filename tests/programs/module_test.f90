@@ -1,3 +1,24 @@
+!> A log that a test can read.
+module heard
+  use, intrinsic :: iso_c_binding, only: c_int
+  implicit none (type, external)
+  private
+  public :: listen
+
+  character(len=:), allocatable, public :: last_message
+  integer(c_int), public :: last_level = 0
+
+contains
+
+  subroutine listen(level, message)
+    integer(c_int), intent(in) :: level
+    character(len=*), intent(in) :: message
+    last_level = level
+    last_message = message
+  end subroutine listen
+
+end module heard
+
 !> The module's handles, options, report and refusals. With an argument, it fails without stat=.
 program module_test
   use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
@@ -21,6 +42,8 @@ program module_test
   call test_short_arrays()
   call test_bad_arguments()
   call test_options_and_report()
+  call test_shared_handles()
+  call test_installation_and_log()
   call sys%destroy()
   call expect(index(tenon_version(), ".") > 0, "the version")
 
@@ -127,7 +150,7 @@ contains
     call sys%solve(b, x)
     call sys%get_int("analyses", analyses)
     call expect(near(x, answer) .and. analyses == 1, "a system outlives its refusals")
-    call sys%report(text)
+    call sys%get_report(text)
     call expect(index(text, '"status": "ok"') > 0, "the report as JSON")
     call sys%solve(1.0e100_real64*b, x)
     call sys%get_real("rhs_norm", single)
@@ -172,5 +195,43 @@ contains
     call sys%set_option("stop.max_iterations", 2.5_real64, stat=stat)
     call expect(stat == TENON_INVALID_CONFIG, "a count that is not whole")
   end subroutine test_options_and_report
+
+  subroutine test_shared_handles()
+    use, intrinsic :: iso_c_binding, only: c_ptr
+    type(tenon_system) :: others(3)
+    type(c_ptr) :: for_c
+    integer(int32) :: narrow
+    integer(int64) :: wide
+    integer :: i, rows
+
+    call sys%get_handle(for_c)
+    call sys%get_handle(narrow)
+    call sys%get_handle(wide)
+    call others(1)%set_handle(for_c)
+    call others(2)%set_handle(narrow)
+    call others(3)%set_handle(wide)
+    do i = 1, 3
+      call others(i)%get_int("ROWS", rows)
+      call expect(rows == 4, "a handle that has been passed on")
+    end do
+    call sys%set_option("project_rhs", .false.)
+    call sys%set_option("start", .true., stat=stat)
+    call expect(stat == TENON_INVALID_CONFIG .and. said("'true'"), "a logical option")
+  end subroutine test_shared_handles
+
+  subroutine test_installation_and_log()
+    use heard, only: last_level, last_message, listen
+    use tenon, only: tenon_check_config, tenon_describe_plugins, tenon_set_log, TENON_LOG_ERROR
+    character(len=:), allocatable :: json
+
+    call tenon_describe_plugins(json)
+    call expect(index(json, '"name": "cg"') > 0, "the plugins")
+    call tenon_set_log(listen, TENON_LOG_ERROR)
+    call tenon_check_config("first.yaml ", stat=stat)
+    call expect(stat == TENON_INVALID_CONFIG .and. last_level == TENON_LOG_ERROR, "a file's check")
+    call tenon_set_log()
+    call tenon_check_config("second.yaml", stat=stat)
+    call expect(index(last_message, "first.yaml") > 0, "the log")
+  end subroutine test_installation_and_log
 
 end program module_test

@@ -17,7 +17,8 @@ struct Calls {
   static constexpr bool is_complex = !std::is_floating_point_v<T>;
   static constexpr bool is_single = sizeof(T) == (is_complex ? 8 : 4);
   static constexpr int index = (is_complex ? 2 : 0) + (is_single ? 1 : 0);
-  static constexpr const char *name = std::array{"double", "float", "complex double", "complex float"}[index];
+  static constexpr const char *name =
+      std::array{"double", "single", "complex double", "complex single"}[index];
   static constexpr double default_rtol = is_single ? 1e-4 : 1e-8, rounding = is_single ? 2e-5 : 1e-13;
 
   template <class... Functions>

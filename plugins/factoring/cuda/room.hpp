@@ -19,12 +19,13 @@ struct GpuMemory {
 
 inline kit::Error no_room_on_gpu(const char *factorisation, double bytes) {
   return no_room(factorisation, bytes,
-                 size_in_words(GpuMemory::now().free) + " of the GPU's memory is available");
+                 kit::size_in_words(GpuMemory::now().free) + " of the GPU's memory is available");
 }
 
 /// Only trying tells, since the host's pool may hold memory that the driver counts as used.
 template <class T>
 kit::Buffer<T> room_for(const kit::Host &host, const char *factorisation, double bytes) {
+  require_within_limit(host, factorisation, bytes);
   if (bytes > GpuMemory::now().total) throw no_room_on_gpu(factorisation, bytes);
   try {
     return {host, static_cast<kit::Count>(bytes / sizeof(T))};

@@ -10,11 +10,45 @@
 
 namespace tenon::kit {
 
+/// What has happened, and what to do about it.
+inline std::string explain(cudaError_t status) {
+  const char *const fault = cudaGetErrorString(status);
+  switch (status) {
+    case cudaErrorMemoryAllocation:
+      return "the GPU is full; free some of its memory (nvidia-smi shows who holds it), use a method that "
+             "needs less, or set device: cpu";
+    case cudaErrorInsufficientDriver:
+    case cudaErrorUnsupportedPtxVersion:
+      return text("the NVIDIA driver is too old; install one for CUDA ", CUDART_VERSION / 1000, ".",
+                  CUDART_VERSION % 1000 / 10, ", or build Tenon with an older toolkit");
+    case cudaErrorNoDevice:
+      return "no GPU is visible; check CUDA_VISIBLE_DEVICES, and that the job or container was given one";
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+      return text(fault, "; rebuild with this GPU in CMAKE_CUDA_ARCHITECTURES");
+    // After these, every CUDA call of the process fails in the same way.
+    case cudaErrorIllegalAddress:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorInvalidPc:
+    case cudaErrorHardwareStackError:
+    case cudaErrorAssert:
+    case cudaErrorLaunchFailure:
+    case cudaErrorLaunchTimeout:
+      return text(fault,
+                  "; a kernel has failed, perhaps an earlier one of the program's own, and the GPU is lost "
+                  "until the program ends; check cudaDeviceSynchronize() before this call, or run under "
+                  "compute-sanitizer");
+    default: return fault;
+  }
+}
+
 inline void check(cudaError_t status, const char *action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or the next launch would report it again
   throw Error(status == cudaErrorMemoryAllocation ? TENON_OUT_OF_MEMORY : TENON_DEVICE_ERROR,
-              "CUDA could not ", action, ": ", cudaGetErrorString(status));
+              "CUDA could not ", action, ": ", explain(status));
 }
 
 template <auto destroy>

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "factoring/equilibration.hpp"
-#include "qr/adjoint.hpp"
-#include "qr/factorisation.hpp"
+#include "factoring/qr/adjoint.hpp"
+#include "factoring/qr/factorisation.hpp"
 
 namespace tenon::qr {
 

@@ -8,7 +8,7 @@
 
 #include "factoring/equilibration.hpp"
 #include "factoring/host_pattern.hpp"
-#include "qr/factorisation.hpp"
+#include "factoring/qr/factorisation.hpp"
 
 namespace tenon::qr {
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <optional>
 
-#include "qr/damped.hpp"
-#include "qr/full_rank.hpp"
+#include "factoring/qr/damped.hpp"
+#include "factoring/qr/full_rank.hpp"
 
 namespace tenon::qr {
 
@@ -16,12 +16,12 @@ inline constexpr std::array options{
         "Of the columns: nested dissection (auto, metis) or minimum degree on A'A, or as given."),
     kit::real_option("rank_tolerance", "0", 0, 1,
                      "A scaled column this near the span of others is dependent; 0 is 20 sqrt(m + n) eps."),
-    kit::choice_option("rank_deficient", "solve", "solve|refuse",
+    kit::choice_option("if_rank_deficient", "solve", "solve|refuse",
                        "Without full rank: find the least-squares solution of least norm, or fail."),
 };
 
 constexpr kit::Description description(const char *help, unsigned more_flags) {
-  return {"qr", TENON_ROLE_SOLVER, more_flags | TENON_DIRECT | TENON_LEAST_SQUARES | TENON_MINIMUM_NORM, help,
+  return {"qr", TENON_ROLE_METHOD, more_flags | TENON_DIRECT | TENON_LEAST_SQUARES | TENON_MINIMUM_NORM, help,
           options};
 }
 
@@ -39,7 +39,7 @@ class Qr {
       : backend_(host),
         a_(kit::Csr<Scalar>::of(matrix)),
         ordering_(factoring::ordering_of(host)),
-        needs_full_rank_(host.option_is("rank_deficient", "refuse")),
+        needs_full_rank_(host.option_is("if_rank_deficient", "refuse")),
         tolerance_(host.real_option("rank_tolerance") > 0 ? host.real_option("rank_tolerance")
                                                           : default_rank_tolerance(a_.rows, a_.cols)),
         full_rank_(backend_, a_, ordering_, tolerance_) {

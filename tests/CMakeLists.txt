@@ -18,18 +18,20 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
   auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
-  endurance_test.cpp launch_test.cpp ordering_test.cpp ../plugins/factoring/host_pattern.cpp
+  endurance_test.cpp launch_test.cpp memory_limit_test.cpp ordering_test.cpp ../plugins/factoring/host_pattern.cpp
   ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp
   ../plugins/qr/ordering.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/plugins)
 if(TENON_HAVE_CUDA)
-  target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp gpu_direct_test.cpp graphs_test.cpp streams_test.cpp)
+  target_sources(tenon_tests PRIVATE gpu_test.cpp gpu_arrays_test.cpp gpu_direct_test.cpp gpu_faults_test.cpp
+    graphs_test.cpp streams_test.cpp support/failing_kernel.cu)
   target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static)
   set_property(SOURCE endurance_test.cpp PROPERTY COMPILE_DEFINITIONS TENON_HAVE_CUDA)
 endif()
 
-add_executable(tenon_allocation_tests allocation_test.cpp)
+add_executable(tenon_allocation_tests allocation_test.cpp no_memory_test.cpp support/failing_heap.cpp)
+set_target_properties(tenon_allocation_tests PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(tenon_allocation_tests PRIVATE tenon_test_support ${CMAKE_DL_LIBS})
 
 add_library(outsider MODULE plugins/outsider.c)
@@ -48,10 +50,12 @@ foreach(device cpu cuda)
   foreach(suite Conformance KnownFaults Methods Input Lifecycle Guest Outsiders PublicMatrices
                 Layouts Types Stopping LegacyMatrices Calling Dump ProductConformance ManyVectors ManyMatrices Async
                 Krylov Ilu Factors Reuse Batch Coordinates Multigrid MultigridReuse
-                Auto Fallback Direct Qr Stress Endurance)
+                Auto Fallback Direct Qr MemoryLimit Stress Endurance)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
-  add_labelled_test(Allocation.${device} ${device} tenon_allocation_tests --gtest_filter=*/${device})
+  foreach(suite Allocation NoMemory)
+    add_labelled_test(${suite}.${device} ${device} tenon_allocation_tests --gtest_filter=On/${suite}.*/${device})
+  endforeach()
 endforeach()
 set_tests_properties(Endurance.cuda PROPERTIES RUN_SERIAL ON) # it watches the whole card
 add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
@@ -61,6 +65,8 @@ if(TENON_HAVE_CUDA)
   add_labelled_test(Graphs.cuda cuda tenon_tests --gtest_filter=Graphs.*)
   add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
   add_labelled_test(GpuDirect.cuda cuda tenon_tests --gtest_filter=GpuDirect.*)
+  add_labelled_test(GpuFaults.cuda cuda tenon_tests --gtest_filter=GpuFaults.*)
+  add_labelled_test(NoGpu general tenon_tests --gtest_filter=NoGpu.*)
   add_labelled_test(FullGpu.cuda cuda tenon_tests --gtest_filter=FullGpu.*)
   set_tests_properties(FullGpu.cuda PROPERTIES RUN_SERIAL ON)
 endif()
@@ -94,6 +100,8 @@ add_dependencies(tenon_tests ssor)
 add_labelled_test(Bench general tenon_tests --gtest_filter=Bench.*)
 
 add_subdirectory(programs)
+add_subdirectory(compatibility)
+add_subdirectory(manual)
 if(TARGET tenon_hypre)
   add_subdirectory(mpi)
 endif()

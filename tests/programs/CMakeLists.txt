@@ -18,6 +18,7 @@ add_program_test(ExampleC heat_c ${c_examples}/solvers.yaml)
 add_program_test(ExamplePlate plate ${c_examples}/plate.yaml)
 
 add_labelled_test(Library general ${programs}/library_test.sh $<TARGET_FILE:tenon> ${PROJECT_SOURCE_DIR}/capi/include/tenon.h)
+add_labelled_test(Layers general ${programs}/layers_test.sh ${PROJECT_SOURCE_DIR})
 add_labelled_test(Install install ${programs}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
   ${CMAKE_INSTALL_LIBDIR} ${CMAKE_C_COMPILER} $<$<BOOL:${TENON_HAVE_FORTRAN}>:${CMAKE_Fortran_COMPILER}>)
 

@@ -88,6 +88,19 @@ TEST(Config, FilesThatAreNoConfigurationAreRefused) {
   EXPECT_TRUE(fails(tenon_check_config("/"), TENON_INVALID_CONFIG, {"directory"}));
 }
 
+TEST(Config, AStrayCommaIsRefused) {
+  EXPECT_TRUE(refused("# first\n, solvers: {a: {}}\n", {"solvers.yaml:2", "stray comma"}));
+  EXPECT_TRUE(refused("{solvers: {a: {}}},\n", {"stray comma"}));
+  EXPECT_TRUE(
+      fails(tenon_set_option(System(), "fallback", "[a], [b]"), TENON_INVALID_CONFIG, {"stray comma"}));
+}
+
+TEST(Config, OnlyEmptyDocumentsMayFollowTheFirst) {
+  const std::string first = "solvers: {a: {}}\n---\n---\n";
+  EXPECT_EQ(tenon_check_config(TemporaryFile(first).path().c_str()), TENON_OK) << tenon_last_error();
+  EXPECT_TRUE(refused(first + "solvers: {b: {}}\n", {":4", "second YAML document"}));
+}
+
 TEST(Config, LimitsAreRefusedByName) {
   EXPECT_TRUE(refused(solver("#" + std::string(1 << 20, 'x')), {"1 MiB"}));
   for (const int depth : {40, 5000})

@@ -1,5 +1,5 @@
 // Between YAML and Settings. Values stay text: yaml-cpp's conversions depend on the locale.
-#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <map>
 #include <memory>
+#include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "core/config/setting.hpp"
 
@@ -25,9 +27,15 @@ class Converter {
     return count_lines_ && !mark.is_null() ? text(source_, ":", mark.line + 1) : source_;
   }
 
+  void check_level(const YAML::Mark &mark, int level) const {
+    if (level > most_levels)
+      throw Error(TENON_INVALID_CONFIG, origin(mark), ": nested deeper than the limit of ", most_levels,
+                  " levels");
+  }
+
   Setting convert(const YAML::Node &node, const std::string &key, const YAML::Mark &mark, int level) {
+    check_level(mark, level);
     Setting setting{key, origin(mark), Setting::Kind::empty};
-    if (level > most_levels) setting.fail("nested deeper than the limit of ", most_levels, " levels");
     // Aliases can make a small file a huge tree, or an endless one.
     expanded_bytes_ += 4 + key.size() + (node.IsScalar() ? node.Scalar().size() : 0);
     if (expanded_bytes_ > 2 * most_bytes)
@@ -66,6 +74,48 @@ class Converter {
   std::size_t expanded_bytes_ = 0;
 };
 
+/// Reads the text without building a tree, and stops at what yaml-cpp's own loader would not survive: it
+/// recurses for each level, and takes a comma outside brackets for an endless series of empty documents.
+class Survey final : YAML::EventHandler {
+ public:
+  explicit Survey(const Converter &converter) : converter_(converter) {}
+
+  void read(const std::string &yaml) {
+    std::istringstream stream(yaml);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) ++documents_;
+  }
+
+ private:
+  using Mark = const YAML::Mark &;
+  using Text = const std::string &;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "a stray comma or other punctuation");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark mark, Text, YAML::anchor_t, Text) override { check_place(mark); }
+  void OnSequenceStart(Mark mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override { open(mark); }
+  void OnMapStart(Mark mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override { open(mark); }
+  void OnSequenceEnd() override { --level_; }
+  void OnMapEnd() override { --level_; }
+
+  void open(Mark mark) {
+    check_place(mark);
+    ++level_;
+  }
+  void check_place(Mark mark) const {
+    if (documents_ > 0)
+      throw Error(TENON_INVALID_CONFIG, converter_.origin(mark), ": a second YAML document");
+    converter_.check_level(mark, level_);
+  }
+
+  const Converter &converter_;
+  int documents_ = 0, level_ = 0, last_start_ = -1;
+};
+
 /// The likely cause, where it cannot be seen in an editor.
 const char *hint_for(const std::string &yaml) {
   if (yaml.find("\n\t") != std::string::npos) return "; YAML is indented with spaces, not tabs";
@@ -98,15 +148,9 @@ Setting parse_yaml(const std::string &yaml, const std::string &source, bool coun
   if (yaml.size() > most_bytes) throw Error(TENON_INVALID_CONFIG, source, ": larger than the limit of 1 MiB");
   Converter converter(source, count_lines);
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
-    if (documents.empty()) return {"", source, Setting::Kind::empty};
-    if (documents.size() > 1 && !documents[1].IsNull()) {
-      throw Error(TENON_INVALID_CONFIG, converter.origin(documents[1].Mark()), ": a second YAML document");
-    }
-    return converter.convert(documents[0], "", documents[0].Mark(), 0);
-  } catch (const YAML::DeepRecursion &error) {
-    throw Error(TENON_INVALID_CONFIG, converter.origin(error.mark), ": nested deeper than the limit of ",
-                most_levels, " levels");
+    Survey(converter).read(yaml);
+    const YAML::Node document = YAML::Load(yaml);
+    return converter.convert(document, "", document.Mark(), 0);
   } catch (const YAML::Exception &error) {
     throw Error(TENON_INVALID_CONFIG, converter.origin(error.mark), ": not valid YAML: ", error.msg,
                 hint_for(yaml));
@@ -115,8 +159,9 @@ Setting parse_yaml(const std::string &yaml, const std::string &source, bool coun
 
 Setting read_yaml_file(const std::string &file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE *)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);
-  std::string yaml(most_bytes + 1, '\0');
-  if (stream) yaml.resize(std::fread(yaml.data(), 1, yaml.size(), stream.get()));
+  std::string yaml;
+  for (int letter = 0; stream && yaml.size() <= most_bytes && (letter = std::getc(stream.get())) != EOF;)
+    yaml += static_cast<char>(letter);
   if (!stream || std::ferror(stream.get()) != 0) {
     throw Error(TENON_INVALID_CONFIG, file, ": cannot be read: ", std::generic_category().message(errno));
   }

@@ -61,9 +61,11 @@ void Setting::normalise_keys(int levels) {
 }
 
 void Setting::overlay(const Setting &over) {
+  std::map<std::string, std::size_t> places;  // a search for each key would be quadratic in a wide map
+  for (std::size_t i = 0; i < children.size(); ++i) places.emplace(children[i].key, i);
   for (const Setting &child : over.children) {
-    if (Setting *const existing = find(child.key)) {
-      overlay_value(*existing, child);
+    if (const auto existing = places.find(child.key); existing != places.end()) {
+      overlay_value(children[existing->second], child);
     } else {
       children.push_back(child);
     }

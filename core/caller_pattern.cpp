@@ -46,6 +46,12 @@ void CallerPattern::check() const {
     throw Error(TENON_INVALID_ARGUMENT, "a matrix that is stored by half must be square, not ", rows, " by ",
                 cols);
   }
+  const Count listed = compressed() ? 0 : count * (mirrored() ? 2 : 1);
+  const Count on_diagonal = separate_diagonal() ? std::min(rows, cols) * block_size() * block_size() : 0;
+  if (listed + on_diagonal > kit::max_index) {
+    throw Error(TENON_TOO_LARGE,
+                "with its diagonal and mirror images, the matrix passes the limit of 2^31 - 1 entries");
+  }
   first.require(first_name(), first_length());
 }
 

@@ -237,6 +237,14 @@ TEST(Files, HugeClaimsAllocateNothing) {
   EXPECT_TRUE(refused_as_vectors(banner + "1000 1000000000 0\n", 1000, 2, "out of all proportion"));
 }
 
+TEST(Files, SumsThatOverflowAreRefused) {
+  const TemporaryFile entries(banner + "2 2 2\n1 2 1e308\n1 2 1e308\n", "a"),
+      appended(banner + "2 2 0 1 0\n2 -1e308\n2 -1e308\n", "a");
+  EXPECT_TRUE(exits(run_tenon("info " + entries.path()), 2, {"/a: the sum", "row 1 and column 2 overflows"}));
+  EXPECT_TRUE(exits(run_tenon("info " + appended.path()), 2, {"row 2 and column 1 overflows"}));
+  EXPECT_THROW(cli::read_dense(entries.path(), 2), cli::BadInput);
+}
+
 TEST(Files, OtherEditorsChangeNothing) {
   const std::string market = banner + "3 3 5\n1 1 1\n3 1 -.2E+01\n2 2 3\n1 3 4\n3 3 5\n";
   for (const std::string &clean : {boeing, market}) {

@@ -159,7 +159,7 @@ void read_right_hand_sides(LineReader &lines, const BoeingVectors &vectors,
           ? read_vectors(lines, layout, std::ssize(elements->variables), "right-hand side values",
                          [&](std::int64_t k) { return elements->variables[k]; })
           : read_full_or_sparse(lines, vectors);
-  check_expansion(lines, layout.size.line, std::int64_t{sides.rows} * sides.cols,
+  check_expansion(lines, layout.size.line, dense_size(layout.size),
                   file.matrix.list.size() + sides.list.size());
   file.right_hand_sides = sides.to_dense();
   if (vectors.has_guesses) file.guesses = read_full(lines, layout, "starting guess values").to_dense();

@@ -13,7 +13,6 @@ bool is_one_of(char letter, std::string_view letters) {
   return letters.find(letter) != std::string_view::npos;
 }
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
-bool is_integer(std::string_view word) { return parse_integer(word).has_value(); }
 
 /// 502 9 65 428 0
 bool is_line_counts(const Words &words) {

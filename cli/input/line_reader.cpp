@@ -104,7 +104,10 @@ void LineReader::expect_words(std::size_t wanted, const char *what) const {
 
 std::int64_t LineReader::integer(std::string_view word, const char *what) const {
   const auto number = parse_integer(word);
-  if (!number) fail(std::string(what) + " " + in_quotes(word) + " is not a whole number");
+  if (!number) {
+    fail(std::string(what) + " " + in_quotes(word) +
+         (is_integer(word) ? " is outside the limits of 0 to 2^31 - 1" : " is not a whole number"));
+  }
   return *number;
 }
 

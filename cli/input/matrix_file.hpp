@@ -10,6 +10,10 @@ namespace tenon::cli {
 /// Matrix Market, Harwell-Boeing or Rutherford-Boeing. Exact solutions are checked and dropped.
 MatrixFile read_matrix_file(const std::string &file);
 
+/// The same, for a caller that gives memory to each row and column: their number must be in proportion to
+/// the file.
+MatrixFile read_system_file(const std::string &file);
+
 /// One or more vectors with that many rows: a file's right-hand sides, or the columns of a Matrix Market
 /// file that has none.
 Dense read_dense(const std::string &file, std::int32_t rows);

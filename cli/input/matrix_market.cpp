@@ -31,10 +31,7 @@ void take_qualifier(const LineReader &lines, std::string_view word, Banner &bann
   }
 }
 
-bool is_size_line(const Words &words) {
-  return words.size() == 3 &&
-         std::ranges::all_of(words, [](std::string_view word) { return parse_integer(word).has_value(); });
-}
+bool is_size_line(const Words &words) { return words.size() == 3 && std::ranges::all_of(words, is_integer); }
 
 Banner read_banner(LineReader &lines) {
   if (is_size_line(lines.peek())) return {.is_missing = true};

@@ -30,6 +30,11 @@ std::optional<std::int32_t> parse_exponent(std::string_view text) {
 
 }  // namespace
 
+bool is_integer(std::string_view text) {
+  if (text.starts_with('+') || text.starts_with('-')) text.remove_prefix(1);
+  return !text.empty() && text.find_first_not_of("0123456789") == none;
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse_whole<std::int64_t>(text); }
 
 std::optional<double> parse_real(std::string_view word) {

@@ -13,6 +13,8 @@ struct RealEditing {
   int scale = 0;     // a number that has no exponent is divided by 10^scale
 };
 
+/// Of any size, even one that parse_integer() cannot hold.
+bool is_integer(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// Finite, and perhaps with one of the exponents that Fortran writes: 1d-8, 1.5-101.

@@ -147,7 +147,7 @@ Csr dense63(Size n) {
 struct Problem {
   std::string_view name;
   Csr (*make)(Size);
-  Size largest;  // keeps the entries under 2^31
+  Size largest;  // keeps the last row pointer under 2^31, also when counted from 1
   Dense (*coordinates)(Size) = nullptr;
 };
 
@@ -158,7 +158,7 @@ constexpr std::array<Problem, 10> problems{{{"poisson2d", poisson2d, 20724},
                                             {"aquifer3d", aquifer3d, 674},
                                             {"mesh3d", mesh3d, 520},
                                             {"elasticity3d", elasticity3d, 206, elasticity3d_nodes},
-                                            {"tridiag", tridiag, 715827883},
+                                            {"tridiag", tridiag, 715827882},
                                             {"powerlaw", powerlaw, 60000000},
                                             {"dense63", dense63, 58000}}};
 
@@ -199,7 +199,7 @@ Dense problem_coordinates(const std::string &name) {
 }
 
 Csr load_matrix(const std::string &source) {
-  return names_problem(source) ? make_problem(source) : read_matrix_file(source).matrix.to_csr();
+  return names_problem(source) ? make_problem(source) : read_system_file(source).matrix.to_csr();
 }
 
 }  // namespace tenon::cli

@@ -1,8 +1,14 @@
 #include "input/size_checks.hpp"
 
+#include <algorithm>
+
 namespace tenon::cli {
 
 using std::to_string;
+
+std::int64_t dense_size(const Claim &vectors) {
+  return std::int64_t{std::max(vectors.rows, 1)} * vectors.cols;
+}
 
 void check_expansion(const LineReader &lines, std::int64_t line, std::int64_t expanded, std::size_t stored) {
   constexpr std::int64_t few = std::int64_t{1} << 24, proportion = 100;
@@ -20,8 +26,7 @@ void check_vectors(const LineReader &lines, const Claim &vectors, std::int32_t r
 }
 
 void check_dense_size(const LineReader &lines, const Claim &vectors, std::size_t stored) {
-  if (vectors.cols > 1)
-    check_expansion(lines, vectors.line, std::int64_t{vectors.rows} * vectors.cols, stored);
+  if (vectors.cols > 1) check_expansion(lines, vectors.line, dense_size(vectors), stored);
 }
 
 }  // namespace tenon::cli

@@ -11,6 +11,9 @@ struct Claim {
   std::int64_t line = 0;
 };
 
+/// A vector without rows counts as one value, since it has a solution all the same.
+std::int64_t dense_size(const Claim &vectors);
+
 /// Fails unless `expanded` values are few, or in proportion to the `stored` ones that were read.
 void check_expansion(const LineReader &lines, std::int64_t line, std::int64_t expanded, std::size_t stored);
 

@@ -1,0 +1,46 @@
+# libFuzzer's targets. .ci/fuzz builds them through the preset `fuzz`, and runs them.
+find_package(ZLIB REQUIRED)
+
+add_custom_target(tenon_fuzzers)
+
+# Other builds only list the sources, for .ci/lint.
+function(add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(TENON_FUZZ)
+    add_executable(fuzz_${name} ${arg_SOURCES})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(tenon_fuzzers fuzz_${name})
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+add_fuzzer(readers SOURCES readers.cpp LIBRARIES tenon_input ZLIB::ZLIB)
+add_fuzzer(configuration SOURCES configuration.cpp LIBRARIES tenon)
+add_fuzzer(intake SOURCES arguments.cpp intake.cpp reference.cpp LIBRARIES tenon)
+
+if(NOT TENON_FUZZ)
+  return()
+endif()
+
+# Clang links the sanitizers into programs only, so a shared object leaves their symbols undefined.
+foreach(target tenon tenon_spmv_cpu)
+  target_link_options(${target} PRIVATE LINKER:-z,undefs)
+endforeach()
+target_compile_options(tenon_spmv_cpu PRIVATE -Wno-pass-failed) # loops with checks in them do not vectorise
+add_dependencies(tenon_fuzzers tenon_spmv_cpu)
+
+# Clang warns of what GCC 12's own stable_sort uses.
+foreach(target tenon_input fuzz_intake)
+  target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
+endforeach()
+
+# Nothing is solved, so these only declare their options.
+foreach(plugin amg auto ilu krylov)
+  target_compile_options(tenon_${plugin}_cpu PRIVATE -O0 -fno-sanitize=all)
+  add_dependencies(tenon_fuzzers tenon_${plugin}_cpu)
+endforeach()
+
+# Coverage of the reference would only slow the search, and lead it astray.
+set_property(SOURCE arguments.cpp reference.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)

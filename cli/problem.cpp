@@ -24,7 +24,7 @@ Source model_problem(const std::string &name, bool single) {
 }
 
 Source from_file(const std::string &file, bool single) {
-  auto [a, b, guess] = read_matrix_file(file);
+  auto [a, b, guess] = read_system_file(file);
   if (std::ssize(a.list) >= largest_count) throw BadInput(file + ": the matrix has 2^31 - 1 entries or more");
   std::vector<std::int32_t> row_start(std::size_t{1} + a.rows), columns;
   std::vector<std::complex<double>> numbers;

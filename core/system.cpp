@@ -20,6 +20,7 @@ System::~System() {
   const Devices::Scope current_gpu(devices_);  // for the plugins' last steps
   drop_stages();
   factors_.reset();
+  last_pattern_.reset();
   matrix_.reset();
 }
 

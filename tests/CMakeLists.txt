@@ -18,8 +18,8 @@ add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legac
   product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
   auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
-  endurance_test.cpp launch_test.cpp memory_limit_test.cpp ordering_test.cpp ../plugins/factoring/host_pattern.cpp
-  ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
+  endurance_test.cpp launch_test.cpp limits_test.cpp memory_limit_test.cpp ordering_test.cpp
+  ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp ../plugins/qr/ordering.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support)
 set_property(SOURCE ordering_test.cpp ../plugins/factoring/host_pattern.cpp ../plugins/qr/dissection.cpp
   ../plugins/qr/ordering.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/plugins)
@@ -81,7 +81,7 @@ if(TARGET tenon_cudss)
   set_tests_properties(WithoutCudss.cuda PROPERTIES ENVIRONMENT TENON_PLUGIN_PATH=${folder})
 endif()
 
-foreach(suite Command Config Elasticity Files Handles Launch Loading Ordering Page Placement Progress PublicFiles Tune)
+foreach(suite Command Config Elasticity Files Handles Launch Limits Loading Ordering Page Placement Progress PublicFiles Tune)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 

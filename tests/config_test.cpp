@@ -207,6 +207,7 @@ TEST(Config, OverridesLieOnTheFileWhichLiesOnItsPreset) {
 TEST(Config, EachFileOfConfigSolvesAsAFileAndAsAPreset) {
   int count = 0;
   for (const auto &file : std::filesystem::directory_iterator(TENON_SOURCE_DIR "/config")) {
+    if (file.path().extension() != ".yaml") continue;
     const System from_file({}, file.path()), from_preset({{"preset", file.path().stem()}});
     EXPECT_LE(residual_reached(from_file), 1e-8) << file.path();
     EXPECT_LE(residual_reached(from_preset), 1e-8) << file.path();

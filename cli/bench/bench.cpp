@@ -72,7 +72,7 @@ std::vector<Benchmark> chosen_benchmarks(const BenchArguments &arguments) {
 
 Subject load_subject(const std::string &source, const Benchmark &benchmark) {
   if (names_problem(source)) return {make_problem(source), {}, problem_coordinates(source), source};
-  Entries entries = read_matrix_file(source).matrix;
+  Entries entries = read_system_file(source).matrix;
   std::vector<double> imaginary;
   if ((benchmark.traits & Benchmark::takes_complex) != 0 && std::exchange(entries.is_complex, false)) {
     for (const Entry &entry : entries.list) imaginary.push_back(entry.value.imag());

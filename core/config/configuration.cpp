@@ -144,7 +144,7 @@ void make_way_for(const Setting &base, Setting &solver) {
 
 /// ("stop.rtol", "1e-8") as the solver {stop: {rtol: 1e-8}}.
 Setting override_of(const std::string &path, const std::string &value) {
-  const std::string origin = text("option ", path);
+  const std::string origin = text("option ", path.substr(0, 200));  // each node of the value has a copy
   std::vector<std::string> keys = split(path, '.');
   Setting setting = parse_yaml(value, origin, false);
   if (keys.empty() || keys.size() > 32) setting.fail("the key must be a dotted path, such as stop.rtol");

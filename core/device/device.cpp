@@ -10,7 +10,7 @@ Device::Device(Devices &siblings, tenon_device kind, std::unique_ptr<Runtime> ru
     : siblings_(siblings),
       kind_(kind),
       runtime_(std::move(runtime)),
-      context_{this, nullptr},
+      context_{this, nullptr, MemoryShare(siblings.memory())},
       host_(host_table, &context_) {}
 
 Device::~Device() {

@@ -18,6 +18,7 @@ class Instance;
 struct tenon_context {
   tenon::core::Device *device;
   tenon::core::Instance *instance;  // null for the core's own kernels
+  tenon::core::MemoryShare counted;
 };
 
 namespace tenon::core {

@@ -17,7 +17,7 @@ class MemoryAccount {
   Count bytes() const { return bytes_; }
   Count peak_bytes() const { return peak_bytes_; }
   Count allocations() const { return allocations_; }
-  Count left() const { return limit_ - bytes_; }
+  Count left() const { return std::max<Count>(limit_ - bytes_, 0); }
 
   void require(std::size_t more) const {
     if (more <= static_cast<std::size_t>(left())) return;

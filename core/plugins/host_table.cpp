@@ -94,8 +94,7 @@ constinit const tenon_host host_table{
 
     .agree = [](Context *c) { return guarded([&] { c->instance->agree(); }); },
 
-    .count_memory = [](Context *c,
-                       Count bytes) { return guarded([&] { c->instance->count_memory(bytes); }); },
+    .count_memory = [](Context *c, Count bytes) { return guarded([&] { c->counted.add(bytes); }); },
     .memory_left = [](Context *c) { return c->device->memory().left(); },
 };
 

@@ -53,8 +53,7 @@ Instance::Instance(Surroundings &surroundings, ComponentSpec spec, std::string k
       spec_(std::move(spec)),
       key_(std::move(key)),
       component_(find_component(spec_, surroundings)),
-      context_{&surroundings.device(), this},
-      counted_(surroundings.device().memory()) {
+      context_{&surroundings.device(), this, MemoryShare(surroundings.device().memory())} {
   check_shape(matrix);
   if (component_.is_distributed()) check_options();
   log(TENON_LOG_DEBUG, "analysis of ", key_, " ", spec_.type);

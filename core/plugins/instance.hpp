@@ -93,7 +93,6 @@ class Instance {
   const tenon_factors &use_factors();
   const tenon_coordinates *coordinates() const { return surroundings_.coordinates(); }
   void agree() const;
-  void count_memory(Count bytes) { counted_.add(bytes); }
   void revise() { ++revisions_; }
   template <class Value>
   void report(std::string_view key, Value value) {
@@ -114,7 +113,6 @@ class Instance {
   const Component &component_;
   tenon_context context_;
   Report facts_;
-  MemoryShare counted_;
   std::list<SharedUse> shared_;
   bool uses_factors_ = false;
   std::vector<std::unique_ptr<Instance>> nested_;

@@ -7,7 +7,7 @@ set(fortran_examples ${PROJECT_SOURCE_DIR}/fortran/examples)
 function(add_program_test name target)
   foreach(device cpu cuda)
     add_labelled_test(${name}.${device} ${device}
-      ${programs}/on_device.sh $<TARGET_FILE:tenon_command> ${device} $<TARGET_FILE:${target}> ${ARGN})
+      ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/on_device.sh $<TARGET_FILE:tenon_command> ${device} $<TARGET_FILE:${target}> ${ARGN})
   endforeach()
 endfunction()
 

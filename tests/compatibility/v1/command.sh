@@ -15,6 +15,13 @@ check_x() {
   rm x.mtx
 }
 
+exits() {
+  expected=$1 code=0
+  shift
+  "$tenon" "$@" || code=$?
+  test "$code" = "$expected"
+}
+
 "$tenon" solve "$dump" --out x.mtx --json >report.json
 check_x
 for key in status device iterations relative_residual setup_ms solve_ms; do grep -q "\"$key\"" report.json; done
@@ -23,9 +30,9 @@ for key in status device iterations relative_residual setup_ms solve_ms; do grep
 check_x
 test -s page.html
 "$tenon" solve --help | grep -e --null-space
-"$tenon" solve "$dump/A.mtx" --config "$here/solvers.yaml" --solver capped && exit 1 || test $? = 1
+exits 1 solve "$dump/A.mtx" --config "$here/solvers.yaml" --solver capped
 "$tenon" check "$here/solvers.yaml"
-"$tenon" check "$dump/A.mtx" && exit 1 || test $? = 2
+exits 2 check "$dump/A.mtx"
 "$tenon" info "$dump/A.mtx" --json | grep '"nnz": 7'
 "$tenon" plugins --json | grep '"name": "cg"' >/dev/null
 "$tenon" tune "$dump/A.mtx" --budget 2 --memory 4 --goal first --out best.yaml --json >ranking.json

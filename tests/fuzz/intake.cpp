@@ -82,7 +82,7 @@ class CheckedSystem {
     auto diagonal = converted<Scalar>(given.diagonal), stored = converted<Scalar>(given.stored),
          mirror = converted<Scalar>(given.mirror);
     const std::array arrays{array_of(diagonal, type), array_of(stored, type), array_of(mirror, type)};
-    const int status = tenon_set_value_arrays(system_, &arrays[0], &arrays[1], &arrays[2]);
+    const int status = tenon_set_values_arrays(system_, &arrays[0], &arrays[1], &arrays[2]);
     if (!pattern_) return require(status == TENON_OUT_OF_ORDER, "values need a pattern");
     if (!given.fit(*pattern_))
       return require(status == TENON_INVALID_ARGUMENT, "faulty values are refused",

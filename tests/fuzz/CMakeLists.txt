@@ -42,5 +42,10 @@ foreach(plugin amg auto ilu krylov)
   add_dependencies(tenon_fuzzers tenon_${plugin}_cpu)
 endforeach()
 
-# Coverage of the reference would only slow the search, and lead it astray.
+# Coverage of the oracles and of the report would only slow the search, and lead it astray.
 set_property(SOURCE arguments.cpp reference.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+set(core ${PROJECT_SOURCE_DIR}/core)
+set_property(SOURCE ${core}/json.cpp ${core}/report.cpp DIRECTORY ${core}
+  PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+# So would the comparisons of the spelling suggestions.
+set_property(SOURCE ${core}/config/values.cpp DIRECTORY ${core} PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)

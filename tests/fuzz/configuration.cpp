@@ -1,4 +1,4 @@
-// The input is a YAML file, and then any number of options, each on a new line as "@KEY VALUE".
+// The input is a YAML file, and then a few options, each on a new line as "@KEY VALUE".
 // Nothing is solved, so that the key `dump` writes nowhere.
 #include <vector>
 
@@ -10,11 +10,12 @@ namespace {
 
 std::vector<std::string> pieces_of(std::string_view input) {
   constexpr std::string_view separator = "\n@";
+  constexpr std::size_t most_pieces = 7;  // each option costs two reports
   std::vector<std::string> pieces;
   for (;;) {
     const std::size_t end = input.find(separator);
     pieces.emplace_back(input.substr(0, end));
-    if (end == std::string_view::npos) return pieces;
+    if (end == std::string_view::npos || pieces.size() == most_pieces) return pieces;
     input.remove_prefix(end + separator.size());
   }
 }

@@ -35,7 +35,7 @@ struct GivenPattern {
   std::int64_t stored_values() const;
 };
 
-/// The arguments of tenon_set_value_arrays. An empty array is a null one.
+/// The arguments of tenon_set_values_arrays. An empty array is a null one.
 struct GivenValues {
   Numbers diagonal, stored, mirror;
 

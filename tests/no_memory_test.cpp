@@ -39,9 +39,14 @@ Work solving(const Csr &a, const Vector &b) {
   };
 }
 
-/// A failure may also be overcome, by a fallback or by a library that can do with less.
+struct Demands {
+  /// Or else a failure may be overcome, by a fallback or by a library that can do with less.
+  bool refuses_each = false;
+  double tolerance = 1e-8;
+};
+
 void fail_each(Options options, const std::string &device, const Work &work, const Vector &expected,
-               double tolerance = 1e-8) {
+               Demands demands = {}) {
   options.insert(options.end(), {{"device", device}, {"stop.rtol", "1e-11"}});
   const Vector guess(expected.size(), 0.5);
   Vector x = guess;
@@ -52,19 +57,27 @@ void fail_each(Options options, const std::string &device, const Work &work, con
     ASSERT_EQ(heap::live(), before) << "allocation " << k - 1;
     const System system(options);
     x = guess;
-    heap::fail_at(k);
+    heap::fail_at(k, demands.refuses_each ? heap::Among::those_of_new : heap::Among::all);
     const int status = work(system, x);
     if (!heap::has_failed()) break;
-    if (status != TENON_OK) {
+    if (status != TENON_OK || demands.refuses_each) {
       ++refusals;
       EXPECT_EQ(status, TENON_OUT_OF_MEMORY) << "allocation " << k << ": " << tenon_last_error();
       EXPECT_EQ(x, guess) << "allocation " << k;
       EXPECT_EQ(work(system, x), TENON_OK) << "after allocation " << k << ": " << tenon_last_error();
     }
-    EXPECT_TRUE(near(x, expected, tolerance)) << "allocation " << k;
+    EXPECT_TRUE(near(x, expected, demands.tolerance)) << "allocation " << k;
   }
-  EXPECT_GT(refusals, 10);
+  EXPECT_GE(refusals, 30);
   std::cout << "failed in turn: " << k - 1 << '\n';
+}
+
+TEST_P(NoMemory, APresetRefusesAtEachFailure) {
+  for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg", "ilu-bicgstab", "ilu-gmres", "qr", "direct"}) {
+    SCOPED_TRACE(preset);
+    fail_each({{"preset", preset}}, device(), solving(unsorted, t), answer,
+              {.refuses_each = true, .tolerance = 1e-12});
+  }
 }
 
 TEST_P(NoMemory, InEveryMethodPreconditionerAndProduct) {
@@ -95,7 +108,8 @@ TEST_P(NoMemory, InTheQrOfEveryShapeAndRank) {
   const Options qr{{"method", "qr"}};
   fail_each(qr, device(), solving(dense({{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 1, 1}}), {1, 2, 3, 6}), answer);
   fail_each(qr, device(), solving(dense({{1, 1, 0}, {0, 0, 1}}), {2, 3}), {1, 1, 3});
-  fail_each(qr, device(), solving(dense({{1, 1, 0}, {1, 1, 0}, {0, 0, 1}}), {2, 2, 3}), {1, 1, 3}, 1e-5);
+  fail_each(qr, device(), solving(dense({{1, 1, 0}, {1, 1, 0}, {0, 0, 1}}), {2, 2, 3}), {1, 1, 3},
+            {.tolerance = 1e-5});
 }
 
 TEST_P(NoMemory, WithANullSpace) {

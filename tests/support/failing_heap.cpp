@@ -13,6 +13,7 @@ namespace {
 
 std::atomic<long> live_blocks = 0, made_blocks = 0;
 thread_local long fail_in = 0;  // the allocation that brings this to zero fails
+thread_local bool spares_suitesparse = false;
 
 /// NVIDIA's libraries are not under test.
 bool is_ours(void *caller) {
@@ -22,8 +23,9 @@ bool is_ours(void *caller) {
   return name != nullptr && std::strncmp(name, "/libcu", 6) != 0 && std::strncmp(name, "/libnv", 6) != 0;
 }
 
+/// A null caller is spared.
 void *allocate(std::size_t bytes, std::size_t alignment, void *caller) {
-  if (fail_in > 0 && is_ours(caller)) {
+  if (fail_in > 0 && caller != nullptr && is_ours(caller)) {
     if (--fail_in == 0) return nullptr;
   }
   void *const memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
@@ -49,7 +51,10 @@ namespace tenon::test::heap {
 
 long live() { return live_blocks; }
 long made() { return made_blocks; }
-void fail_at(long k) { fail_in = k; }
+void fail_at(long k, Among which) {
+  fail_in = k;
+  spares_suitesparse = which == Among::those_of_new;
+}
 bool has_failed() { return std::exchange(fail_in, 0) == 0; }
 
 }  // namespace tenon::test::heap
@@ -67,7 +72,7 @@ void operator delete(void *memory, std::size_t, std::align_val_t) noexcept { rel
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): they stand in for SuiteSparse's own
 extern "C" {
 void *SuiteSparse_malloc(std::size_t count, std::size_t size) {
-  return allocate(count * size, 16, __builtin_return_address(0));
+  return allocate(count * size, 16, spares_suitesparse ? nullptr : __builtin_return_address(0));
 }
 
 void *SuiteSparse_calloc(std::size_t count, std::size_t size) {

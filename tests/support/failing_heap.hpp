@@ -9,8 +9,10 @@ long live();
 /// All that `new` has ever made. SuiteSparse makes its own work arrays afresh in each factorisation.
 long made();
 
+enum class Among { all, those_of_new };
+
 /// Makes this thread's k-th allocation from now fail.
-void fail_at(long k);
+void fail_at(long k, Among which = Among::all);
 /// Ends that, and returns whether it came to it.
 bool has_failed();
 

@@ -96,17 +96,24 @@ struct Value {
   Count count() const { return static_cast<Count>(real); }
 };
 
-/// Also under `stop` and `reuse`.
-void check_all_keys(const Setting &solver) {
+struct KeysByLevel {
   Words own, deeper;
   std::map<std::string, Words> groups;
-  for (const Key &key : solver_keys()) {
-    const Words path = split(key.path, '.');
-    if (!contains(own, path[0])) own.push_back(path[0]);
-    if (path.size() == 1) continue;
-    deeper.emplace_back(key.path);
-    groups[path[0]].push_back(path[1]);
+
+  KeysByLevel() {
+    for (const Key &key : solver_keys()) {
+      const Words path = split(key.path, '.');
+      if (!contains(own, path[0])) own.push_back(path[0]);
+      if (path.size() == 1) continue;
+      deeper.emplace_back(key.path);
+      groups[path[0]].push_back(path[1]);
+    }
   }
+};
+
+/// Also under `stop` and `reuse`.
+void check_all_keys(const Setting &solver) {
+  const auto &[own, deeper, groups] = immortal<KeysByLevel>();
   check_keys(solver, own, deeper);
   for (const auto &[name, keys] : groups) {
     const Setting &group = *solver.find(name);

@@ -31,7 +31,8 @@ class SharedAnalysis {
     destroy_ = part.destroy;
     bytes_ = memory_.bytes() - user.memory().bytes();
     own.runtime().synchronise();
-    user.memory() = memory_;
+    user.memory() = memory_;  // for the peak and the blocks; each use counts the bytes by itself
+    user.memory().add(-bytes_);
     return true;
   }
 
@@ -81,16 +82,14 @@ SharedUse::SharedUse(Device &user, const tenon_matrix &matrix, const tenon_share
     : user_(user),
       shared_(find_or_add({user.runtime().ordinal(), part.key, matrix.rows, matrix.cols, matrix.entries,
                            user.intake().fingerprint(matrix)})),
-      built_here_(shared_->build_once(user, part)) {
-  if (built_here_) return;
-  user.memory().require(shared_->bytes());
-  user.memory().add(shared_->bytes());
+      built_here_(shared_->build_once(user, part)),
+      counted_(user.memory()) {
+  counted_.add(shared_->bytes());
 }
 
 SharedUse::~SharedUse() {
   // Its memory is released in the order of another stream.
   kit::status_of([&] { user_.runtime().synchronise(); }, [](int status, const char *) { return status; });
-  user_.memory().add(-shared_->bytes());
 }
 
 const void *SharedUse::analysis() const { return shared_->analysis(); }

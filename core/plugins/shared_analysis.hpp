@@ -26,6 +26,7 @@ class SharedUse {
   Device &user_;
   std::shared_ptr<SharedAnalysis> shared_;
   bool built_here_ = false;
+  MemoryShare counted_;
 };
 
 }  // namespace tenon::core

@@ -38,11 +38,10 @@ TEST(Progress, ATerminalSeesThePhaseAndIsLeftClean) {
 }
 
 TEST(Progress, TuneNamesItsTrial) {
-  EXPECT_TRUE(contains(on_terminal("TERM=xterm TENON_LOG=",
-                                   "tune poisson2d:30 --budget 3 --set device=cpu "
-                                   "--set stop.min_iterations=2000000000 "
-                                   "--set method='{type: richardson, damping: 1e-3}'"),
-                       "as given on cpu"));
+  const std::string shown =
+      on_terminal("TERM=xterm TENON_LOG= OUTSIDER_HANGS=1 TENON_PLUGIN_PATH=" TENON_TEST_PLUGINS,
+                  "tune poisson2d:8 --set device=cpu --set method=wild");
+  EXPECT_TRUE(contains(shown, "as given on cpu"));
 }
 
 TEST(Progress, AFileSeesNone) {

@@ -9,7 +9,9 @@ namespace {
 
 using nlohmann::json;
 
-const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+const std::string banner = "%%MatrixMarket matrix coordinate real general\n",
+                  tall_matrix = banner + "3 2 4\n1 1 1\n2 2 2\n3 1 1\n3 2 3\n",
+                  with_outsider = " TENON_PLUGIN_PATH=" TENON_TEST_PLUGINS;
 
 json tuned(const std::string &arguments, int exit_code = 0, const std::string &prefix = "") {
   const Finished run = run_tenon("tune --json --set device=cpu " + arguments, prefix);
@@ -65,7 +67,7 @@ TEST(Tune, TriesWhatSuitsTheMatrix) {
   EXPECT_TRUE(trial_named(unsymmetric, "cg with jacobi").is_null());
   EXPECT_EQ(trial_named(unsymmetric, "bicgstab with ilu0")["status"], "ok");
 
-  const TemporaryFile tall(banner + "3 2 4\n1 1 1\n2 2 2\n3 1 1\n3 2 3\n", "a.mtx");
+  const TemporaryFile tall(tall_matrix, "a.mtx");
   const json fitted = tuned(tall.path());
   EXPECT_EQ(fitted["trials"].size(), 3);
   for (const char *name : {"auto", "lsqr", "qr"})
@@ -73,8 +75,7 @@ TEST(Tune, TriesWhatSuitsTheMatrix) {
 }
 
 TEST(Tune, APluginThatLiesOrCrashesIsTriedButNotRanked) {
-  const json ranking =
-      tuned("poisson2d:8", 0, "ulimit -c 0; OUTSIDER_ABORTS=1 TENON_PLUGIN_PATH=" TENON_TEST_PLUGINS);
+  const json ranking = tuned("poisson2d:8", 0, "ulimit -c 0; OUTSIDER_ABORTS=1" + with_outsider);
   EXPECT_EQ(trial_named(ranking, "cg with copy")["status"], "ok");
   EXPECT_EQ(trial_named(ranking, "wild")["status"], "crashed");
   const json liar = trial_named(ranking, "liar");
@@ -83,10 +84,14 @@ TEST(Tune, APluginThatLiesOrCrashesIsTriedButNotRanked) {
 }
 
 TEST(Tune, ATrialThatWouldNotEndIsStopped) {
-  const json ranking = tuned(
-      "poisson2d:60 --budget 8 --set method='{type: richardson, damping: 1e-3}' "
-      "--set preconditioner=jacobi --set stop.min_iterations=2000000000");
+  const json ranking = tuned("poisson2d:8 --set method=wild", 0, "OUTSIDER_HANGS=1" + with_outsider);
   EXPECT_EQ(trial_named(ranking, "as given")["status"], "too_slow");
+  EXPECT_EQ(trial_named(ranking, "direct")["status"], "ok");  // which comes later
+}
+
+TEST(Tune, ATrialIsNotChargedForLoadingThePlugins) {
+  const TemporaryFile tall(tall_matrix, "a.mtx");
+  EXPECT_EQ(trial_named(tuned(tall.path(), 0, "OUTSIDER_DAWDLES=1" + with_outsider), "lsqr")["status"], "ok");
 }
 
 TEST(Tune, ATrialThatOutgrowsItsMemoryIsStopped) {

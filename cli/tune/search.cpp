@@ -21,8 +21,8 @@ class Search {
     for (const Candidate &candidate : candidates) trials_.push_back(Trial::before(candidate));
   }
 
-  /// Until one has succeeded nobody knows how long a solve should take. So all get a short turn, and those
-  /// that it was too short for a longer one.
+  /// Until one has succeeded nobody knows how long a solve should take. So each gets a short turn while the
+  /// budget lasts, and then those that it was too short for a longer one.
   void try_all() {
     for (double turn = share(); seconds_left() > 0; turn *= 4) {
       for (std::size_t i = 0; i < trials_.size(); ++i) give_turn(i, turn);

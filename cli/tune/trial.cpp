@@ -15,6 +15,8 @@ namespace {
 
 constexpr int most_rounds = 10;
 constexpr double enough_seconds = 0.3;  // of warm rounds, for the least time to be a steady one
+/// A child's first line. Its turn starts there, since on a cluster's file system loading can take seconds.
+constexpr const char *ready = "ready";
 
 /// The child's side. After each solve it sends a line, so that what it has measured outlives it.
 class Stopwatch {
@@ -80,6 +82,8 @@ void work(const Problem &problem, const Candidate &candidate, double seconds_to_
           const Child::Send &send) {
   unsetenv("TENON_CONFIG");  // the candidate has all that it takes from there
   try {
+    const System loads_the_plugins;
+    send(ready);
     time_rounds(Stopwatch(problem, candidate, send), seconds_to_repeat);
   } catch (const std::bad_alloc &) {
     send(one_line({{"status", "out_of_memory"}, {"message", "out of memory"}}));
@@ -115,14 +119,15 @@ Trial run_trial(const Problem &problem, const Candidate &candidate, const TrialL
                 const std::function<void()> &while_waiting) {
   Trial trial = Trial::before(candidate);
   const Clock::time_point start = Clock::now();
-  Clock::time_point last_news = start;
+  std::optional<Clock::time_point> last_news;
   Child child([&](const Child::Send &send) { work(problem, candidate, limits.seconds_to_repeat, send); });
   while (!child.has_ended()) {
     while_waiting();
-    const double left = std::min(limits.seconds_per_solve - seconds_since(last_news),
-                                 limits.seconds_in_all - seconds_since(start));
+    const double solving = last_news ? seconds_since(*last_news) : 0;
+    const double left =
+        std::min(limits.seconds_per_solve - solving, limits.seconds_in_all - seconds_since(start));
     if (const auto line = child.receive(std::min(left, 0.05))) {
-      take_in(Json::parse(*line), trial);
+      if (*line != ready) take_in(Json::parse(*line), trial);
       last_news = Clock::now();
     } else if (left <= 0) {
       if (trial.status != "not_tried") return trial;  // what it has finished stands

@@ -2,11 +2,13 @@
  *   copy   a preconditioner that cannot be captured in a graph, with an integer option
  *   moody  a preconditioner that is another at each call
  *   liar   a method that claims success and leaves x at zero
- *   wild   a method that claims success with an x of NaNs, or aborts under $OUTSIDER_ABORTS
- *   picky  a method for the GPU alone */
+ *   wild   a method that claims success with an x of NaNs; or $OUTSIDER_ABORTS, or $OUTSIDER_HANGS
+ *   picky  a method for the GPU alone
+ * Under $OUTSIDER_DAWDLES it takes a second to load. */
 #include <math.h>
 #include <stdlib.h>
 #include <tenon_plugin.h>
+#include <unistd.h>
 
 #ifndef ABI_VERSION
 #define ABI_VERSION TENON_PLUGIN_ABI_VERSION
@@ -63,6 +65,7 @@ static int lie(void *opaque, tenon_solve_task *task) {
 static int run_wild(void *opaque, tenon_solve_task *task) {
   state *self = opaque;
   if (getenv("OUTSIDER_ABORTS")) abort();
+  while (getenv("OUTSIDER_HANGS")) pause();
   for (size_t i = 0; i < self->bytes / sizeof(double); ++i) self->scratch[i] = NAN;
   return host->copy(self->context, task->x, self->scratch, self->bytes);
 }
@@ -87,6 +90,7 @@ const tenon_plugin *tenon_plugin_entry(const tenon_host *given) {
       {.name = "liar", .role = TENON_ROLE_METHOD, .setup = do_nothing, .solve = lie},
       {.name = "wild", .role = TENON_ROLE_METHOD, .setup = do_nothing, .solve = run_wild},
       {.name = "picky", .role = TENON_ROLE_METHOD, .setup = do_nothing, .solve = lie}};
+  if (getenv("OUTSIDER_DAWDLES")) sleep(1);
   host = given;
   for (int i = 0; i < COUNT; ++i) {
     tenon_component *component = &components[i];

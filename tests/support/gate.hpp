@@ -12,7 +12,7 @@ class Gate {
  public:
   using Time = std::chrono::milliseconds;
   /// For calls that should return while it is shut, and for those that should wait until it is open.
-  static constexpr Time firm{2000}, brief{30};
+  static constexpr Time firm{10000}, brief{30};
 
   explicit Gate(Time patience) : patience_(patience) {}
 

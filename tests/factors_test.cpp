@@ -88,17 +88,14 @@ Numbers right_hand_side() {
   return random_numbers(n, random, Calls<T>::is_complex);
 }
 
-template <class T>
-constexpr auto precondition =
-    Calls<T>::pick(tenon_precondition, tenon_precondition_s, tenon_precondition_z, tenon_precondition_c);
-
 /// Whether the system's preconditioner is `m`.
 template <class T = double>
 testing::AssertionResult inverts(const System &system, const DenseMatrix &m,
                                  double tolerance = Calls<T>::rounding) {
   const Numbers r = right_hand_side<T>();
   std::vector<T> z(n, narrowed<T>(std::numeric_limits<double>::quiet_NaN()));
-  const testing::AssertionResult ran = succeeds(precondition<T>(system, narrowed<T>(r).data(), z.data()));
+  const testing::AssertionResult ran =
+      succeeds(Calls<T>::precondition(system, narrowed<T>(r).data(), z.data()));
   return ran ? close(m.times(widened(z)), r, tolerance) : ran;
 }
 

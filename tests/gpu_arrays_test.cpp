@@ -134,17 +134,15 @@ TEST_F(GpuArrays, ABatchTakesSplitValuesFromAnywhere) {
 template <class T>
 void expect_preconditioned(const System &system, const Numbers &expected, Memory from, Memory to) {
   SCOPED_TRACE(testing::Message() << "memory " << static_cast<int>(from) << " and " << static_cast<int>(to));
-  constexpr auto precondition =
-      Calls<T>::pick(tenon_precondition, tenon_precondition_s, tenon_precondition_z, tenon_precondition_c);
   const std::vector<T> given = narrowed<T>({6, 12, 14, untouched}),
                        blank = narrowed<T>(Numbers(4, untouched));
   const Array r(from, given), z(to, blank), poisoned(from, narrowed<T>({6, nan, 14}));
-  EXPECT_TRUE(fails(precondition(system, poisoned.data(), z.data()), TENON_INVALID_ARGUMENT));
+  EXPECT_TRUE(fails(Calls<T>::precondition(system, poisoned.data(), z.data()), TENON_INVALID_ARGUMENT));
   EXPECT_EQ(z.contents(), blank);
-  ASSERT_TRUE(succeeds(precondition(system, r.data(), z.data())));
+  ASSERT_TRUE(succeeds(Calls<T>::precondition(system, r.data(), z.data())));
   EXPECT_TRUE(close(widened(z.contents()), expected, Calls<T>::rounding));
   EXPECT_EQ(r.contents(), given);
-  ASSERT_TRUE(succeeds(precondition(system, r.data(), r.data())));
+  ASSERT_TRUE(succeeds(Calls<T>::precondition(system, r.data(), r.data())));
   EXPECT_EQ(r.contents(), z.contents());
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "support/grids.hpp"
 #include "support/typed.hpp"
 
 namespace tenon::test {
@@ -29,15 +30,6 @@ Matrix matrix_of(const Csr &a) {
     for (int k = a.row_start[i]; k < a.row_start[i + 1]; ++k) rows[i][a.columns[k]] = a.values[k];
   }
   return rows;
-}
-
-/// With each value replaced by rule(row, column, value).
-Csr changed(Csr a, const std::function<double(int, int, double)> &rule) {
-  for (int i = 0; i < a.rows; ++i) {
-    for (int k = a.row_start[i]; k < a.row_start[i + 1]; ++k)
-      a.values[k] = rule(i, a.columns[k], a.values[k]);
-  }
-  return a;
 }
 
 /// Random values that every type holds exactly, with a dominant diagonal. A Hermitian one is definite.
@@ -219,10 +211,8 @@ System system_with(const std::string &device, const std::string &preconditioner,
 
 template <class T = double>
 Numbers applied(const System &system, const Numbers &r) {
-  constexpr auto precondition =
-      Calls<T>::pick(tenon_precondition, tenon_precondition_s, tenon_precondition_z, tenon_precondition_c);
   std::vector<T> z(r.size());
-  EXPECT_TRUE(fails(precondition(system, narrowed<T>(r).data(), z.data()), TENON_OK));
+  EXPECT_TRUE(fails(Calls<T>::precondition(system, narrowed<T>(r).data(), z.data()), TENON_OK));
   return widened(z);
 }
 
@@ -293,9 +283,9 @@ TEST_P(Ilu, Ic0ReadsTheLowerTriangleOnlyAndTakesEitherSign) {
   for (const char *ordering : orderings) {
     for (const double sign : {1, -1}) {
       const Variant variant{"ic0", ordering};
-      const Csr symmetric = changed(a, [=](int, int, double value) { return sign * value; });
+      const Csr symmetric = scaled(a, sign);
       const Csr spoilt =
-          changed(symmetric, [](int i, int j, double value) { return i < j ? 3 * value : value; });
+          mapped(symmetric, [](int i, int j, double value) { return i < j ? 3 * value : value; });
       EXPECT_TRUE(agree(applied(system_with(device(), variant.yaml(), matrix_of(spoilt)), r),
                         variant.expected(matrix_of(symmetric), r), 1e-13))
           << ordering << " " << sign;
@@ -396,7 +386,7 @@ TEST_P(Ilu, SingleFactorsHoldAMatrixOfAnyScale) {
     const Numbers expected = variant.expected(matrix_of(plain), widened(b));
     for (const double scale : {1.0, 1e100, 1e-100}) {
       SCOPED_TRACE(testing::Message() << variant.yaml() << " at " << scale);
-      const Csr a = changed(plain, [=](int, int, double value) { return scale * value; });
+      const Csr a = scaled(plain, scale);
       const System system = system_with(device(), variant.yaml(", precision: single"), matrix_of(a));
       Numbers z = applied(system, widened(b));
       for (Number &element : z) element *= scale;
@@ -538,7 +528,7 @@ TEST_P(Ilu, AShiftMovesTheDiagonalAwayFromZero) {
 
 TEST_P(Ilu, AnAutomaticShiftIsReportedAndEndsWithTheValuesThatNeedIt) {
   const Csr good = make_problem("poisson2d:9");
-  const Csr bad = changed(good, [](int i, int j, double value) { return i + j == 0 ? 0 : value; });
+  const Csr bad = mapped(good, [](int i, int j, double value) { return i + j == 0 ? 0 : value; });
   const Numbers r = some_vector(good.rows);
   for (const Variant &variant : variants()) {
     SCOPED_TRACE(variant.yaml());
@@ -554,7 +544,7 @@ TEST_P(Ilu, AnAutomaticShiftIsReportedAndEndsWithTheValuesThatNeedIt) {
     EXPECT_EQ(system.real("preconditioner.shift"), 0);
 
     const Csr empty_row =
-        changed(good, [](int i, int j, double value) { return i == 7 || j == 7 ? 0 : value; });
+        mapped(good, [](int i, int j, double value) { return i == 7 || j == 7 ? 0 : value; });
     ASSERT_EQ(tenon_set_values(system, empty_row.values.data()), TENON_OK);
     EXPECT_TRUE(is_refused(system, "row 7, whatever the shift"));
   }
@@ -578,7 +568,7 @@ TEST_P(Ilu, AnAutomaticShiftSolvesTheRegularMatricesThatHaveNoIlu) {
 void expect_recovery(const std::string &device, const Variant &variant, const std::string &options,
                      const std::function<double(int, int, double)> &spoil, const char *words, int status) {
   SCOPED_TRACE(variant.yaml(options));
-  const Csr good = make_problem("poisson2d:30"), bad = changed(good, spoil);
+  const Csr good = make_problem("poisson2d:30"), bad = mapped(good, spoil);
   const Vector b = random_vector(good.rows, 10);
   const System system = system_with(device, variant.yaml(options), matrix_of(good));
   const Vector before = system.solved(b);

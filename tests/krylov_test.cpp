@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "support/grids.hpp"
 #include "support/typed.hpp"
 
 namespace tenon::test {
@@ -13,32 +14,18 @@ TENON_ON_EACH_DEVICE(Krylov);
 
 // ---- Matrices ----
 
-/// With each value replaced by rule(row, column, value).
-Csr changed(Csr a, const std::function<double(int, int, double)> &rule) {
-  for (int i = 0; i < a.rows; ++i) {
-    for (int k = a.row_start[i]; k < a.row_start[i + 1]; ++k)
-      a.values[k] = rule(i, a.columns[k], a.values[k]);
-  }
-  return a;
-}
-
-Csr scaled(const Csr &a, double factor) {
-  return changed(a, [=](int, int, double value) { return factor * value; });
-}
-
 /// Every method solves it. Its size is odd, and its diagonal varies.
 Csr definite() {
-  return changed(make_problem("poisson2d:9"),
-                 [](int i, int j, double value) { return i == j ? value + 0.5 + i % 7 * 0.5 : value; });
+  return mapped(make_problem("poisson2d:9"),
+                [](int i, int j, double value) { return i == j ? value + 0.5 + i % 7 * 0.5 : value; });
 }
 
 Csr indefinite() {
-  return changed(definite(),
-                 [](int i, int j, double value) { return i == j && i % 3 == 0 ? -value : value; });
+  return mapped(definite(), [](int i, int j, double value) { return i == j && i % 3 == 0 ? -value : value; });
 }
 
 Csr unsymmetric() {
-  return changed(definite(), [](int i, int j, double value) { return i < j ? value / 4 : value; });
+  return mapped(definite(), [](int i, int j, double value) { return i < j ? value / 4 : value; });
 }
 
 /// 121 by 81, with columns of several sizes.
@@ -49,14 +36,14 @@ Csr tall() {
   a.columns.insert(a.columns.end(), more.columns.begin(), more.columns.end());
   for (const double value : more.values) a.values.push_back(std::round(64 * value) / 16);
   a.rows += more.rows;
-  return changed(a, [](int, int j, double value) { return j % 2 == 0 ? 2 * value : value; });
+  return mapped(a, [](int, int j, double value) { return j % 2 == 0 ? 2 * value : value; });
 }
 
 /// Its null space is the constants.
 Csr walled() {
   const Csr a = make_problem("poisson2d:7");
   const Vector sums = a.times(Vector(a.cols, 1));
-  return changed(a, [&](int i, int j, double value) { return i == j ? value - sums[i] : value; });
+  return mapped(a, [&](int i, int j, double value) { return i == j ? value - sums[i] : value; });
 }
 
 Csr cyclic_shift(int n) {
@@ -68,7 +55,7 @@ Csr cyclic_shift(int n) {
 /// Complex values that keep a symmetric matrix symmetric, but not Hermitian.
 Numbers damped_values(const Csr &a, bool complex) {
   const Csr imaginary =
-      changed(a, [](int i, int j, double value) { return value * ((i + j) % 3 + (i == j ? 1 : 0)) / 8; });
+      mapped(a, [](int i, int j, double value) { return value * ((i + j) % 3 + (i == j ? 1 : 0)) / 8; });
   Numbers values;
   for (std::size_t k = 0; k < a.values.size(); ++k)
     values.emplace_back(a.values[k], complex ? imaginary.values[k] : 0);
@@ -470,7 +457,7 @@ TEST_P(Krylov, EachMethodKeepsOutOfANullSpace) {
 }
 
 TEST_P(Krylov, FixedRowsMayKeepTheirColumnsAndHaveTheOtherSign) {
-  const Csr a = changed(definite(), [](int i, int j, double value) {
+  const Csr a = mapped(definite(), [](int i, int j, double value) {
     if (i % 10 == 0) return i == j ? 1.0 : 0.0;
     return -value;
   });
@@ -489,7 +476,7 @@ TEST_P(Krylov, FixedRowsMayKeepTheirColumnsAndHaveTheOtherSign) {
 TEST_P(Krylov, OverflowStopsAtOnceUnderItsOwnName) {
   // With Jacobi, M⁻¹A is beyond the range of a double.
   const Csr a =
-      changed(definite(), [](int i, int j, double value) { return value * (i == j ? 1e-200 : 1e200); });
+      mapped(definite(), [](int i, int j, double value) { return value * (i == j ? 1e-200 : 1e200); });
   const Vector b = random_vector(a.rows, 5);
   for (const Method &method : methods()) {
     SCOPED_TRACE(method.yaml);
@@ -502,8 +489,8 @@ TEST_P(Krylov, OverflowStopsAtOnceUnderItsOwnName) {
 
 TEST_P(Krylov, AMinimisingMethodAtTheCapIsNoWorseThanTheGuess) {
   // The diagonal varies so much that the norm which MINRES lowers is far from the 2-norm.
-  const Csr a = changed(make_problem("poisson2d:9"),
-                        [](int i, int j, double value) { return i == j ? std::pow(-10, i % 5 - 3) : value; });
+  const Csr a = mapped(make_problem("poisson2d:9"),
+                       [](int i, int j, double value) { return i == j ? std::pow(-10, i % 5 - 3) : value; });
   const Vector b = random_vector(a.rows, 6), guess = random_vector(a.cols, 7);
   for (const char *method : {"gmres", "{type: gmres, restart: 9, preconditioner: jacobi}", "minres",
                              "{type: minres, preconditioner: {type: jacobi, absolute: true}}", "lsqr"}) {
@@ -536,7 +523,7 @@ TEST_P(Krylov, CocgBreaksDownOnAVectorThatIsOrthogonalToItself) {
 }
 
 TEST_P(Krylov, BicgstabRecoversWhereItsFirstDivisorIsZero) {
-  const Csr skew = changed(make_problem("tridiag:8"), [](int i, int j, double) { return j - i; });
+  const Csr skew = mapped(make_problem("tridiag:8"), [](int i, int j, double) { return j - i; });
   for (const double scale : {1.0, 1e100, 1e-100}) {
     for (const Csr &plain : {dense({{0, 1}, {1, 0}}), dense({{0, 1}, {-1, 0}}), skew}) {
       SCOPED_TRACE(testing::Message()
@@ -573,7 +560,7 @@ TEST_P(Krylov, GmresStagnatesOnACyclicShiftUnlessOneCycleSpansIt) {
 }
 
 TEST_P(Krylov, GmresKeepsItsBasisOrthogonalOnAnIllConditionedMatrix) {
-  const Csr a = changed(make_problem("tridiag:41"), [](int i, int j, double) {
+  const Csr a = mapped(make_problem("tridiag:41"), [](int i, int j, double) {
     return std::pow(10, std::min(i, j) / 5.0) * (i == j ? 1 : 0.1);
   });
   const Vector b = random_vector(a.rows, 8);
@@ -583,8 +570,8 @@ TEST_P(Krylov, GmresKeepsItsBasisOrthogonalOnAnIllConditionedMatrix) {
 }
 
 TEST_P(Krylov, EachMethodSolvesASystemOfManyChunks) {
-  const Csr a = changed(make_problem("poisson3d:27"),
-                        [](int i, int j, double value) { return i == j ? value + 2 + i % 3 : value; });
+  const Csr a = mapped(make_problem("poisson3d:27"),
+                       [](int i, int j, double value) { return i == j ? value + 2 + i % 3 : value; });
   const Vector b = random_vector(a.rows, 9);
   for (const Method &method : methods()) {
     const System system = system_for(a, {{"method", method.yaml}});
@@ -690,7 +677,7 @@ TEST_P(Krylov, LsqrFollowsTheTextbookOnATallSystem) {
 
 TEST_P(Krylov, LsqrWithScalingIsBlindToTheSizesOfColumns) {
   const auto size = [](int j) { return std::ldexp(1, j % 9 * 3); };
-  const Csr a = unsymmetric(), uneven = changed(a, [&](int, int j, double value) { return size(j) * value; });
+  const Csr a = unsymmetric(), uneven = mapped(a, [&](int, int j, double value) { return size(j) * value; });
   const Vector b = random_vector(a.rows, 13);
   const System plain = system_for(a, {{"method", "lsqr"}}), system = system_for(uneven, {{"method", "lsqr"}});
   Vector x = system.solved(b);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/grids.hpp"
 #include "support/typed.hpp"
 
 namespace tenon::test {
@@ -9,19 +10,10 @@ namespace {
 
 TENON_ON_EACH_DEVICE(LegacyMatrices);
 
-template <class Change>
-Csr changed(Csr a, Change change) {
-  for (int i = 0; i < a.rows; ++i) {
-    for (int k = a.row_start[i]; k < a.row_start[i + 1]; ++k)
-      a.values[k] = change(i, a.columns[k], a.values[k]);
-  }
-  return a;
-}
-
 /// With closed walls, so that each row sums to zero.
 Csr closed(const Csr &a) {
   const Vector sums = a.times(Vector(a.cols, 1));
-  return changed(a, [&](int i, int j, double value) { return i == j ? value - sums[i] : value; });
+  return mapped(a, [&](int i, int j, double value) { return i == j ? value - sums[i] : value; });
 }
 
 double mean(const Vector &v) {
@@ -37,7 +29,7 @@ TEST_P(LegacyMatrices, FixedRowsCostCgNoMoreThanIfTheyHadBeenEliminated) {
   const auto is_fixed = [](int i) { return i % 37 == 5; };
   const Csr grid = closed(make_problem("aquifer3d:10"));
   const auto with_fixed_rows = [&](double sign, bool columns_remain) {
-    return changed(grid, [&](int i, int j, double value) {
+    return mapped(grid, [&](int i, int j, double value) {
       if (is_fixed(i)) return i == j ? 1.0 : 0.0;
       return is_fixed(j) && !columns_remain ? 0 : sign * value;
     });
@@ -62,12 +54,12 @@ TEST_P(LegacyMatrices, FixedRowsCostCgNoMoreThanIfTheyHadBeenEliminated) {
 }
 
 TEST_P(LegacyMatrices, RowsBecomeFixedAndFreeWithNewValues) {
-  const Csr grid = changed(make_problem("poisson2d:14"), [](int, int, double value) { return -value; });
+  const Csr grid = mapped(make_problem("poisson2d:14"), [](int, int, double value) { return -value; });
   const Vector b = random_vector(grid.rows, 3);
   for (const char *preset : {"jacobi-cg", "ilu-cg", "ic-cg"}) {
     const System system = system_for(grid, {{"preset", preset}});
     for (const int every : {7, 1000, 3, 1}) {
-      const Csr a = changed(grid, [&](int i, int j, double value) {
+      const Csr a = mapped(grid, [&](int i, int j, double value) {
         return (i + 1) % every != 0 ? value : i == j ? i % 2 - 0.5 : 0;
       });
       ASSERT_EQ(tenon_set_values(system, a.values.data()), TENON_OK);
@@ -84,7 +76,7 @@ struct Penalised {
   Numbers b, x;
 
   Penalised(double penalty, double level) : x(widened(shifted(random_vector(a.rows, 8), 2))) {
-    a = changed(a, [&](int i, int j, double value) { return i == j && i < 16 ? penalty : value; });
+    a = mapped(a, [&](int i, int j, double value) { return i == j && i < 16 ? penalty : value; });
     std::fill_n(x.begin(), 16, level);
     b = DenseMatrix(a, widened(a.values)).times(x);
     if (level == 0) std::fill_n(b.begin(), 16, 0);
@@ -135,7 +127,7 @@ TEST_P(LegacyMatrices, ARuleThatOnlyPenaltyRowsMeetComesWithAWarning) {
 
 TEST_P(LegacyMatrices, ThePairedRulePassesWhateverTheSizeOfB) {
   const Csr grid = closed(make_problem("poisson2d:32"));
-  const Csr a = changed(grid, [](int i, int j, double value) {
+  const Csr a = mapped(grid, [](int i, int j, double value) {
     return i >= 32 ? -1e5 * value : i == j ? 1 : 0;
   });
   std::vector<float> b(a.rows), heads(a.cols);
@@ -156,7 +148,7 @@ TEST_P(LegacyMatrices, ThePairedRulePassesWhateverTheSizeOfB) {
 
 TEST_P(LegacyMatrices, ANullSpaceSurvivesValuesThatAreRoundedToSinglePrecision) {
   const Vector conductivity = random_vector(48 * 48, 9);
-  const Csr a = closed(changed(make_problem("poisson2d:48"), [&](int i, int j, double value) {
+  const Csr a = closed(mapped(make_problem("poisson2d:48"), [&](int i, int j, double value) {
     return value * std::pow(10, 0.75 * (conductivity[i] + conductivity[j]));
   }));
   const Vector b = shifted(conductivity, -mean(conductivity));
@@ -176,7 +168,7 @@ TEST_P(LegacyMatrices, EverySolverTakesAConstantNullSpace) {
   // The incomplete factors of a chain are exact, and so as singular as it is.
   for (const Csr &a :
        {closed(make_problem("poisson2d:25")), closed(make_problem("tridiag:60")),
-        changed(closed(make_problem("aquifer3d:9")), [](int, int, double value) { return -value; })}) {
+        mapped(closed(make_problem("aquifer3d:9")), [](int, int, double value) { return -value; })}) {
     const Vector noise = random_vector(a.rows, 4), b = shifted(noise, -mean(noise));
     for (Solver solver : all_solvers(device())) {
       SCOPED_TRACE(solver.name + " on " + std::to_string(a.rows) + " rows");
@@ -232,7 +224,7 @@ TEST_P(LegacyMatrices, AProjectedBThatHasNothingLeftGivesZeroAtEverySize) {
 TEST_P(LegacyMatrices, AGivenNullSpaceWorksInEveryType) {
   constexpr int n = 64, leading = n + 3;
   const auto in_first_basin = [](int i) { return i < 24; };
-  const Csr basins = closed(changed(make_problem("poisson2d:8"), [&](int i, int j, double value) {
+  const Csr basins = closed(mapped(make_problem("poisson2d:8"), [&](int i, int j, double value) {
     return in_first_basin(i) == in_first_basin(j) ? value : 0;
   }));
   for_each_type([&]<class T>(T) {

@@ -15,7 +15,8 @@ set_source_files_properties(support/grids.cpp support/products.cpp PROPERTIES CO
 add_executable(tenon_tests calling_test.cpp dump_test.cpp layouts_test.cpp legacy_matrices_test.cpp stopping_test.cpp
   types_test.cpp command_test.cpp config_test.cpp conformance_test.cpp files_test.cpp guest_test.cpp
   input_test.cpp known_faults_test.cpp lifecycle_test.cpp methods_test.cpp plugin_loading_test.cpp public_matrices_test.cpp
-  product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp factors_test.cpp
+  product_conformance_test.cpp many_products_test.cpp async_test.cpp krylov_test.cpp ilu_test.cpp
+  factors_test.cpp triangular_test.cpp precondition_test.cpp
   reuse_test.cpp batch_test.cpp coordinates_test.cpp multigrid_test.cpp multigrid_options_test.cpp multigrid_reuse_test.cpp
   auto_test.cpp fallback_test.cpp direct_test.cpp qr_test.cpp tune_test.cpp page_test.cpp progress_test.cpp
   endurance_test.cpp launch_test.cpp limits_test.cpp memory_limit_test.cpp ordering_test.cpp
@@ -49,7 +50,7 @@ endfunction()
 foreach(device cpu cuda)
   foreach(suite Conformance KnownFaults Methods Input Lifecycle Guest Outsiders PublicMatrices
                 Layouts Types Stopping LegacyMatrices Calling Dump ProductConformance ManyVectors ManyMatrices Async
-                Krylov Ilu Factors Reuse Batch Coordinates Multigrid MultigridReuse
+                Krylov Ilu Factors Triangular Precondition Reuse Batch Coordinates Multigrid MultigridReuse
                 Auto Fallback Direct Qr MemoryLimit Stress Endurance)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()

@@ -1,14 +1,12 @@
-// The incomplete factorisations against plain ones, written here, and on values that have none.
+// The incomplete factorisations against plain ones, and on values that have none.
 #include <omp.h>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
-#include <numeric>
 
 #include "support/grids.hpp"
-#include "support/typed.hpp"
+#include "support/textbook_ilu.hpp"
 
 namespace tenon::test {
 namespace {
@@ -19,10 +17,6 @@ constexpr std::array orderings{"natural", "multicolor"};
 constexpr std::array factorisations{"ilu0", "ic0", "iluk", "sgs"};
 
 // ---- Matrices ----
-
-using Matrix = std::vector<std::map<int, Number>>;
-
-int size_of(const Matrix &a) { return static_cast<int>(a.size()); }
 
 Matrix matrix_of(const Csr &a) {
   Matrix rows(a.rows);
@@ -63,87 +57,7 @@ Csr uneven_rows(int n, int longest) {
   return ragged(lengths, n, 2);
 }
 
-// ---- Plain preconditioners ----
-
-/// The rows by colour. Each in turn takes the first that no neighbour has; turns go 0, stride, ..., 1, ...
-std::vector<int> multicolor_order(const Matrix &a, int stride) {
-  const int n = size_of(a);
-  std::vector<std::vector<int>> neighbours(n);
-  for (int i = 0; i < n; ++i) {
-    for (const auto &[j, value] : a[i]) {
-      neighbours[i].push_back(j);
-      neighbours[j].push_back(i);
-    }
-  }
-  std::vector<int> colours(n, -1), order(n);
-  for (int first = 0; first < stride; ++first) {
-    for (int i = first; i < n; i += stride) {
-      int colour = 0;
-      while (std::ranges::any_of(neighbours[i], [&](int j) { return colours[j] == colour; })) ++colour;
-      colours[i] = colour;
-    }
-  }
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int i) { return colours[i]; });
-  return order;
-}
-
-/// With a stored zero for each missing diagonal entry, and for the fill up to that level.
-Matrix with_fill(Matrix a, int fill) {
-  for (int i = 0; i < size_of(a); ++i) a[i].try_emplace(i);
-  if (fill == 0) return a;
-  std::vector<std::map<int, int>> levels(a.size());
-  for (int i = 0; i < size_of(a); ++i) {
-    std::map<int, int> &row = levels[i];
-    for (const auto &[j, value] : a[i]) row[j] = 0;
-    for (auto left = row.begin(); left->first < i; ++left) {
-      const std::map<int, int> &above = levels[left->first];
-      for (auto right = above.upper_bound(left->first); left->second < fill && right != above.end();
-           ++right) {
-        const int level = left->second + right->second + 1;
-        if (level > fill) continue;
-        int &known = row.try_emplace(right->first, level).first->second;
-        known = std::min(known, level);
-      }
-    }
-    for (const auto &[j, level] : row) a[i].try_emplace(j);
-  }
-  return a;
-}
-
-/// Gaussian elimination that drops all outside the pattern, and the two substitutions.
-Numbers ilu_solve(Matrix a, Numbers z) {
-  for (int i = 0; i < size_of(a); ++i) {
-    for (auto left = a[i].begin(); left->first < i; ++left) {
-      const int k = left->first;
-      left->second /= a[k].at(k);
-      for (auto right = a[k].upper_bound(k); right != a[k].end(); ++right) {
-        if (const auto entry = a[i].find(right->first); entry != a[i].end())
-          entry->second -= left->second * right->second;
-      }
-      z[i] -= left->second * z[k];
-    }
-  }
-  for (int i = size_of(a) - 1; i >= 0; --i) {
-    for (auto right = a[i].upper_bound(i); right != a[i].end(); ++right)
-      z[i] -= right->second * z[right->first];
-    z[i] /= a[i].at(i);
-  }
-  return z;
-}
-
-/// A sweep of SOR in each direction, from zero.
-Numbers ssor_solve(const Matrix &a, const Numbers &r, double omega) {
-  Numbers z(r.size());
-  const auto relax = [&](int i) {
-    Number residual = r[i];
-    for (const auto &[j, value] : a[i]) residual -= value * z[j];
-    z[i] += omega * residual / a[i].at(i);
-  };
-  for (int i = 0; i < size_of(a); ++i) relax(i);
-  for (int i = size_of(a) - 1; i >= 0; --i) relax(i);
-  return z;
-}
+// ---- Variants ----
 
 struct Variant {
   std::string type, ordering = "natural";

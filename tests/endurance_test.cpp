@@ -24,14 +24,15 @@ struct MemoryInUse {
   double host = 0, gpu = 0;
 
   explicit MemoryInUse([[maybe_unused]] const std::string &device) {
+#ifdef TENON_HAVE_CUDA
+    if (device == "cuda") {  // before the heap, from which the test's own CUDA runtime takes 72 kB to start
+      std::size_t free = 0, total = 0;
+      EXPECT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
+      gpu = static_cast<double>(total - free);
+    }
+#endif
     const struct mallinfo2 heap = mallinfo2();
     host = static_cast<double>(heap.uordblks + heap.hblkhd);
-#ifdef TENON_HAVE_CUDA
-    if (device == "cpu") return;
-    std::size_t free = 0, total = 0;
-    EXPECT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
-    gpu = static_cast<double>(total - free);
-#endif
   }
 };
 

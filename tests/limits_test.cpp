@@ -31,7 +31,9 @@ void cap(int resource, rlim_t most) {
 /// On top of what the plugins and their libraries have taken, which differs between machines.
 void cap_memory_and_time() {
   constexpr rlim_t spare_bytes = 512 * mebibyte, spare_seconds = 15;
-  omp_set_num_threads(1);  // each thread would reserve a stack and a heap
+  // Each thread would reserve a stack and a heap, and OpenBLAS's do so some time after it has loaded.
+  omp_set_num_threads(1);
+  setenv("OPENBLAS_NUM_THREADS", "1", 1);
   const System loads_the_plugins;
   rlim_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;

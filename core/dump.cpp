@@ -59,8 +59,10 @@ fs::path new_folder(const fs::path &parent, std::string name) {
   };
   std::replace_if(name.begin(), name.end(), is_awkward, '_');
   fs::create_directories(parent);
+  // As text: after a final slash, libstdc++'s operator/ crashes if there is no memory for a long name.
+  const std::string stem = (parent / "").string() + name;
   for (Count number = 1;; ++number) {
-    fs::path folder = parent / text(name, "-", number);
+    fs::path folder = text(stem, "-", number);
     if (fs::create_directory(folder)) return folder;
   }
 }

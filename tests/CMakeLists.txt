@@ -59,6 +59,7 @@ foreach(device cpu cuda)
   endforeach()
 endforeach()
 set_tests_properties(Endurance.cuda PROPERTIES RUN_SERIAL ON) # it watches the whole card
+set_tests_properties(NoMemory.cuda PROPERTIES RUN_SERIAL ON) # on a shared card, its waits take 30 times as long
 add_labelled_test(Factorisations.cpu cpu tenon_tests --gtest_filter=Factorisations.*)
 if(TENON_HAVE_CUDA)
   add_labelled_test(Gpu.cuda cuda tenon_tests --gtest_filter=Gpu.*:LaunchOnGpu.*)

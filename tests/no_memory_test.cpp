@@ -43,6 +43,7 @@ struct Demands {
   /// Or else a failure may be overcome, by a fallback or by a library that can do with less.
   bool refuses_each = false;
   double tolerance = 1e-8;
+  const char *solver = "";
 };
 
 void fail_each(Options options, const std::string &device, const Work &work, const Vector &expected,
@@ -50,12 +51,13 @@ void fail_each(Options options, const std::string &device, const Work &work, con
   options.insert(options.end(), {{"device", device}, {"stop.rtol", "1e-11"}});
   const Vector guess(expected.size(), 0.5);
   Vector x = guess;
-  ASSERT_EQ(work(System(options), x), TENON_OK) << tenon_last_error();  // makes what lasts for the process
+  // The first run makes what lasts for the process.
+  ASSERT_EQ(work(System(options, "", demands.solver), x), TENON_OK) << tenon_last_error();
   const long before = heap::live();
   long k = 1, refusals = 0;
   for (; !testing::Test::HasFailure(); ++k) {
     ASSERT_EQ(heap::live(), before) << "allocation " << k - 1;
-    const System system(options);
+    const System system(options, "", demands.solver);
     x = guess;
     heap::fail_at(k, demands.refuses_each ? heap::Among::those_of_new : heap::Among::all);
     const int status = work(system, x);
@@ -119,7 +121,7 @@ TEST_P(NoMemory, WithANullSpace) {
 
 TEST_P(NoMemory, InADump) {
   const TemporaryFile place("");
-  const std::string folder = place.directory() + "/dumps";
+  const std::string folder = place.directory() + "/dumps/";
   const auto work = [&, solve = solving(unsorted, t)](const System &system, Vector &x) {
     // Or each search for a free name would allocate more than the one before.
     nftw(
@@ -127,7 +129,8 @@ TEST_P(NoMemory, InADump) {
         4, FTW_DEPTH);
     return solve(system, x);
   };
-  fail_each({{"method", "cg"}, {"dump", folder}, {"dump_when", "always"}}, device(), work, answer);
+  fail_each({{"method", "cg"}, {"dump", folder}, {"dump_when", "always"}}, device(), work, answer,
+            {.solver = "a_name_that_is_too_long_for_a_small_string"});
 }
 
 TEST_P(NoMemory, InSumsFactorsAndTransposedProducts) {

@@ -1,9 +1,10 @@
 #include "cudss/session.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <string_view>
 
 #include "factoring/cuda/room.hpp"
 
@@ -20,10 +21,11 @@ constexpr auto real_type = CUDA_R_64F, complex_type = CUDA_C_64F;
 std::string threading_layer() {
   Dl_info cudss{};
   if (dladdr(reinterpret_cast<void *>(&cudssCreate), &cudss) == 0) return "";
-  const auto file = std::filesystem::path(cudss.dli_fname)
-                        .replace_filename(kit::text("libcudss_mtlayer_gomp.so.", CUDSS_VERSION_MAJOR));
-  std::error_code ignored;
-  return std::filesystem::exists(file, ignored) ? file.string() : "";
+  // As text: libstdc++'s replace_filename crashes if memory runs out in it.
+  const std::string_view own = cudss.dli_fname;
+  const std::string file =
+      kit::text(own.substr(0, own.rfind('/') + 1), "libcudss_mtlayer_gomp.so.", CUDSS_VERSION_MAJOR);
+  return access(file.c_str(), R_OK) == 0 ? file : "";
 }
 
 }  // namespace

@@ -126,7 +126,7 @@ bool Batch::correct(Instance &method, const tenon_matrix &a, const Part &part, c
   const Array r = packed(r_, part.x.type, a.rows, count), step = packed(step_, part.x.type, a.cols, count);
   host_tasks_.resize(count);
   host_scales_.resize(count);
-  host_statuses_.resize(count);
+  host_statuses_.assign(count, TENON_OK);  // the method writes only those of the members at work
   for (Count j = 0; j < count; ++j) {
     const Member &member = members_[j];
     const Norms &residual = host_surveys_[j].residual;
@@ -139,10 +139,11 @@ bool Batch::correct(Instance &method, const tenon_matrix &a, const Part &part, c
   }
   host.copy(room(tasks_, count), host_tasks_.data(), count);
   host.copy(room(scales_, count), host_scales_.data(), count);
+  host.copy(room(statuses_, count), host_statuses_.data(), count);
   arithmetic.combine_many(r, {}, scales_.data(), r, a.rows, count);
   arithmetic.combine(step.data, nullptr, 0, {}, count * a.cols);
   if (!method.solve_batch(
-          {sizeof(tenon_batch), static_cast<Index>(count), a.values, tasks_.data(), room(statuses_, count)}))
+          {sizeof(tenon_batch), static_cast<Index>(count), a.values, tasks_.data(), statuses_.data()}))
     return false;
 
   host.copy(host_tasks_.data(), tasks_.data(), count);

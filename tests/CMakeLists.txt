@@ -45,6 +45,10 @@ set_target_properties(outsider too_new unresolved PROPERTIES PREFIX ""
 function(add_labelled_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900 PROCESSORS 2)
+  # Under `ctest -j`, threads that spin on every core would starve each other. Ranks share out the cores themselves.
+  if(NOT label STREQUAL "mpi")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "OMP_NUM_THREADS=set:2;GOMP_SPINCOUNT=set:1000")
+  endif()
 endfunction()
 
 foreach(device cpu cuda)

@@ -1,9 +1,11 @@
 # Callers on one to four ranks. Open MPI must be told that root may run it, and on fewer cores than ranks.
+# They run one at a time, since each mpiexec binds its ranks to the first cores.
 function(add_ranks_test name target)
   foreach(ranks RANGE 1 4)
     add_labelled_test(${name}.${ranks} mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
       $<TARGET_FILE:${target}> ${ARGN})
-    set_tests_properties(${name}.${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT "${any_mpiexec}")
+    set_tests_properties(${name}.${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT "${any_mpiexec}"
+      PROCESSORS ${ranks} RESOURCE_LOCK mpiexec)
   endforeach()
 endfunction()
 
@@ -19,7 +21,7 @@ target_link_libraries(mpi_caller PRIVATE tenon MPI::MPI_C m)
 add_ranks_test(MpiC mpi_caller)
 
 add_labelled_test(MpiBench mpi tenon_tests --gtest_filter=RanksBench.*)
-set_tests_properties(MpiBench PROPERTIES ENVIRONMENT "${any_mpiexec}")
+set_tests_properties(MpiBench PROPERTIES ENVIRONMENT "${any_mpiexec}" RESOURCE_LOCK mpiexec)
 
 if(NOT TARGET slabs OR NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
   return()

@@ -91,12 +91,14 @@ class BlockIncomplete {
 
  private:
   const Schedule &schedule_for(const tenon_matrix &matrix) {
-    const bool colours =
-        backend_.option_is("ordering", "auto") ? team_size > 1 : backend_.option_is("ordering", "multicolor");
+    Ordering ordering = team_size > 1 ? Ordering::cyclic : Ordering::natural;
+    for (const Ordering named : {Ordering::natural, Ordering::multicolor, Ordering::cyclic}) {
+      if (backend_.option_is("ordering", name_of(named))) ordering = named;
+    }
     return shared<NodeSchedule>(
         backend_, matrix,
-        text("ilu.node_schedule.1 ", size_, " ", int{blocking_.by_field}, " ", int{colours}),
-        Graph::of(matrix), blocking_, colours ? Ordering::multicolor : Ordering::natural);
+        text("ilu.node_schedule.1 ", size_, " ", int{blocking_.by_field}, " ", name_of(ordering)),
+        Graph::of(matrix), blocking_, ordering);
   }
 
   template <class Stored>
@@ -141,8 +143,8 @@ struct BlockDilu : BlockIncomplete<Scalar> {
 constexpr std::array block_options{
     int_option("block_size", "0", 0, largest_node_size,
                "The unknowns of a node. 0 takes it from block CSR or the pattern."),
-    choice_option("ordering", "auto", "auto|natural|multicolor",
-                  "Of the nodes. auto is multicolor on a GPU, and otherwise natural."),
+    choice_option("ordering", "auto", "auto|natural|multicolor|cyclic",
+                  "Of the nodes. auto is cyclic on a GPU, and otherwise natural."),
     real_option("pivot_tolerance", "1e-14", 0, 1,
                 "A pivot is tiny at about this share of the entries that it comes from."),
     precision_option};

@@ -5,8 +5,13 @@
 // In natural order a row's level is one above the highest of the neighbours that come before it. That keeps
 // every entry on its side of the diagonal, so the factors do not change. In multicolour order a row takes the
 // lowest level that none of those neighbours has, which gives few levels but different factors.
+//
+// The cyclic order lies between the two. It takes the levels of the natural order modulo 16, or the next free
+// one (Doi and Washio, Parallel Comput. 25, 1999). A substitution then carries information over 16 nodes, as
+// a flow needs, where two colours would carry it over two.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "kit/backend/waiting.hpp"
@@ -14,7 +19,10 @@
 
 namespace tenon::ilu {
 
-enum class Ordering { natural, multicolor };
+enum class Ordering { natural, multicolor, cyclic };
+
+inline constexpr std::array ordering_names{"natural", "multicolor", "cyclic"};
+inline const char *name_of(Ordering ordering) { return ordering_names[static_cast<int>(ordering)]; }
 
 /// Holds a row's level, and the length of the longest chain of rows that it has waited for.
 struct Label {
@@ -32,9 +40,11 @@ struct Neighbourhood {
     if (other.level < 64) taken |= std::uint64_t{1} << other.level;
   }
   TENON_KERNEL Label choose(Ordering ordering) const {
-    Index lowest = 0;
-    while (ordering == Ordering::multicolor && lowest < 64 && ((taken >> lowest) & 1) != 0) ++lowest;
-    return {ordering == Ordering::natural || lowest == 64 ? above.level : lowest, above.depth};
+    constexpr Index period = 16;
+    if (ordering == Ordering::natural) return above;
+    Index lowest = ordering == Ordering::cyclic ? above.depth % period : 0;
+    while (lowest < 64 && ((taken >> lowest) & 1) != 0) ++lowest;
+    return {lowest == 64 ? above.level : lowest, above.depth};
   }
 };
 

@@ -123,7 +123,7 @@ Buffer<Index> Schedule::sort_rows(Backend &backend, const Graph &graph, const Gr
   require_few_levels(groups);
   irregular_ = 2 * changes > graph.rows;
 
-  const int shape_bits = irregular_ && ordering_ == Ordering::multicolor
+  const int shape_bits = irregular_ && ordering_ != Ordering::natural
                              ? bits_for(graph.rows >> window_bits) + 2 * length_bits
                              : 0;
   Buffer<std::uint64_t> keys(backend, graph.rows);
@@ -249,7 +249,7 @@ void Schedule::sort_long_rows(Backend &backend) {
 }
 
 void Schedule::report_to(const Host &host) const {
-  host.report("ordering", ordering_ == Ordering::natural ? "natural" : "multicolor");
+  host.report("ordering", name_of(ordering_));
   host.report("levels", depth_);
   host.report("entries", entries_ + sweeps().rows);
   host.report("padding", slots() - entries_);

@@ -69,7 +69,8 @@ struct Layout {
   const Index *chunk_start;    // Each row's sums start here, as in CSR. It is null without chunks.
   WideOf<Scalar> *chunk_sums;  // Each vector of a pass has chunk_count sums.
 
-  bool scattered;  // It is true unless most entries of the short rows are stored by diagonals.
+  bool scattered;       // It is true unless most entries of the short rows are stored by diagonals.
+  bool only_diagonals;  // It is true if there are slices, and all their entries are stored so.
 
   template <class Code>
   TENON_ANYWHERE const Code *code_of(const Slice &slice) const {

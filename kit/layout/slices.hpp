@@ -139,6 +139,7 @@ class Slices {
     census_ = take_census(backend, a);
     if (census_.diagonal > 0) share_diagonals(backend, a);
     a.scattered = census_.sorted > census_.diagonal;
+    a.only_diagonals = census_.sorted == 0;
   }
 
   /// Stores value(row, position in CSR) for each entry.

@@ -6,8 +6,8 @@
 //   add_rows(group, to, m, lane_bits, count, source, factor)
 //                    to += factor(i) · m(source(i), :) for each i < count,
 //                    where 2^lane_bits lanes share a row of m
-//   list(group)      follows the additions, and prepares size(), column(i) and sum(i), in no fixed order
-//   sum_in(column)   returns the sum of a column that is present, and needs no list()
+//   size(), column(i), sum(i)             list the columns, in no fixed order
+//   sum_in(column)                        returns the sum of a column that is present
 #pragma once
 
 #ifdef __CUDACC__

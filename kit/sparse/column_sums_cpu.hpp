@@ -59,7 +59,6 @@ class ColumnSums {
 
   bool overflows() const { return !with_sums && size_ > capacity_for(bits_); }
 
-  void list(Group) const {}
   Index size() const { return size_; }
   Index column(Index i) const { return entries_[i + 1].column; }
   std::int64_t sum(Index i) const { return entries_[i + 1].sum; }

@@ -51,28 +51,15 @@ class ColumnSums {
   }
 
   TENON_KERNEL void add(Index column, std::int64_t term) const {
-    const Index home = home_of(column);
-    Index slot = home;
-    while (!takes(slot, column)) {
-      slot = wrapped(slot + 1);
-      if (!with_sums && slot == wrapped(home + (1 << (bits_ - 2)))) {
-        // So long a search means that the table is full, and this count makes overflows() say so.
-        claim(*count_, 0, 1 << bits_);
-        break;
-      }
+    Index slot = home_of(column);
+    for (; !takes(slot, column); slot = wrapped(slot + 1)) {
+      if (overflows()) return;
     }
     if (with_sums) accumulate(sums_[slot], term);
   }
 
   TENON_KERNEL bool overflows() const { return !with_sums && current(*count_) > capacity_for(bits_); }
 
-  TENON_KERNEL void list(Group group) const {
-    group.for_each(1 << bits_, [&](Index slot) {
-      if (columns_[slot] == vacant) return;
-      const Index place = atomic_increment(*count_);
-      if (place < capacity_for(bits_)) taken_[place] = static_cast<std::uint16_t>(slot);
-    });
-  }
   TENON_KERNEL Index size() const { return *count_; }
   TENON_KERNEL Index column(Index i) const { return columns_[taken_[i]]; }
   TENON_KERNEL std::int64_t sum(Index i) const { return sums_[taken_[i]]; }
@@ -93,7 +80,10 @@ class ColumnSums {
   TENON_KERNEL bool takes(Index slot, Index column) const {
     Index there = current(columns_[slot]);
     if (there == vacant) there = claim(columns_[slot], vacant, column);
-    return there == vacant || there == column;
+    if (there != vacant) return there == column;
+    const Index place = atomic_increment(*count_);
+    if (place < capacity_for(bits_)) taken_[place] = static_cast<std::uint16_t>(slot);
+    return true;
   }
 
   int bits_;
@@ -102,41 +92,36 @@ class ColumnSums {
   std::uint16_t *taken_;
 };
 
-/// Loads several entries of a row together, so that their latencies overlap.
-template <bool with_sums, class Value>
-struct Entries {
-  static constexpr int count = 4;
-
-  Index columns[count];  // A column beyond the row's end is -1.
-  Value values[count];
-
-  TENON_KERNEL Entries(const Csr<Value> &m, Index begin, Index length, Index first, Index stride) {
-    TENON_UNROLL
-    for (int j = 0; j < count; ++j) {
-      const Index k = first + j * stride;
-      columns[j] = k < length ? m.columns[begin + k] : -1;
-      values[j] = with_sums && k < length ? m.values[begin + k] : 0;
-    }
-  }
-};
-
+/// Each lane works on two rows of m at once, so that their latencies overlap. The lanes of one row never add
+/// to the same column, and read the same cache line.
 template <bool with_sums, class Value, class Source, class Factor>
 TENON_KERNEL void add_rows(Group group, const ColumnSums<with_sums> &to, const Csr<Value> &m, int lane_bits,
                            Index count, Source source, Factor factor) {
-  using Batch = Entries<with_sums, Value>;
+  constexpr int batch = 2;
   const Index lanes = 1 << lane_bits;
-  group.for_each(count << lane_bits, [&](Index worker) {
+  group.for_each(divide_up(count, batch) << lane_bits, [&](Index worker) {
     if (to.overflows()) return;
-    const Index row = source(worker >> lane_bits), begin = m.row_start[row],
-                length = m.row_start[row + 1] - begin;
-    const double multiplier = with_sums ? factor(worker >> lane_bits) : 0;
-    for (Index first = worker & (lanes - 1); first < length; first += Batch::count * lanes) {
-      const Batch batch(m, begin, length, first, lanes);
+    Index begin[batch], length[batch], longest = 0;
+    double multipliers[batch];
+    TENON_UNROLL
+    for (int j = 0; j < batch; ++j) {
+      const Index i = (worker >> lane_bits) * batch + j, row = i < count ? source(i) : 0;
+      begin[j] = m.row_start[row];
+      length[j] = i < count ? m.row_start[row + 1] - begin[j] : 0;
+      longest = length[j] > longest ? length[j] : longest;
+      multipliers[j] = with_sums && i < count ? factor(i) : 0;
+    }
+    for (Index k = worker & (lanes - 1); k < longest; k += lanes) {
+      Index columns[batch];
+      Value values[batch];
       TENON_UNROLL
-      for (int j = 0; j < Batch::count; ++j) {
-        const Index column = batch.columns[j];
-        if (column < 0) continue;
-        to.add(column, nearest_integer(multiplier * batch.values[j]));
+      for (int j = 0; j < batch; ++j) {
+        columns[j] = k < length[j] ? m.columns[begin[j] + k] : -1;
+        values[j] = with_sums && k < length[j] ? m.values[begin[j] + k] : 0;
+      }
+      TENON_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        if (columns[j] >= 0) to.add(columns[j], nearest_integer(multipliers[j] * values[j]));
       }
     }
   });

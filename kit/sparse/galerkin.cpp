@@ -1,6 +1,7 @@
 #include "kit/sparse/galerkin.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "kit/sparse/assembly.hpp"
 #include "kit/sparse/column_sums.hpp"
@@ -23,8 +24,13 @@ struct Tables {
   static Count bytes_for(int tier) {
     return Table::bytes_for(ra_bits(tier)) + Table::bytes_for(rap_bits(tier));
   }
-  /// Counting leaves its tables half as full, so it gets half as many threads.
-  static Index threads_for(int tier) { return 32 << std::clamp(tier - (with_sums ? 0 : 1), 0, 5); }
+  /// Gives a group a thread for each of an average row's tasks, within the limits that suit the tier.
+  /// Counting leaves its tables half as full, so its limits are half as high.
+  static Index threads_for(int tier, Count tasks) {
+    const int size = tier - (with_sums ? 0 : 1);
+    const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(tasks) / team_size));
+    return 32 << std::clamp(std::clamp(bits, size, size + 2), 0, 5);
+  }
 
   /// Returns the lowest tier that holds so many columns, or the last tier if none does.
   TENON_KERNEL static std::uint8_t tier_for(Count in_ra, Count in_rap) {
@@ -45,7 +51,12 @@ struct Work : Triple {
   int a_lane_bits, p_lane_bits;
 
   explicit Work(const Triple &factors)
-      : Triple(factors), a_lane_bits(lane_bits_of(a)), p_lane_bits(lane_bits_of(p)) {}
+      : Triple(factors), a_lane_bits(lane_bits_for(a)), p_lane_bits(lane_bits_for(p)) {}
+
+  /// Gives each lane about two entries of an average row.
+  static int lane_bits_for(const CsrPattern &m) { return std::min(lane_bits_of(m) + 1, team_bits); }
+  /// Returns the number of lanes that an average row of RA can keep busy.
+  Count tasks() const { return (Count{r.entries} << a_lane_bits) / (Count{2} * r.rows + 1); }
 
   /// Sums one row of RA and of RAP, and returns the fixed-point unit of the sums in `rap`. That unit puts the
   /// bound on RA just under 2^60, so no sum exceeds 2^62, and each term loses less than it would in a
@@ -61,7 +72,6 @@ struct Work : Triple {
     add_rows(
         group, ra, a, a_lane_bits, length, [&](Index i) { return r.columns[begin + i]; },
         [&](Index i) { return per_unit * r.values[begin + i]; });
-    ra.list(group);
     add_rows(
         group, tables.rap, p, p_lane_bits, ra.overflows() ? 0 : ra.size(),
         [&](Index i) { return ra.column(i); }, [&](Index i) { return static_cast<double>(ra.sum(i)); });
@@ -71,7 +81,7 @@ struct Work : Triple {
 
 /// Calls body(group, row, tables) for the rows of the pass. If `lengths` is given, it skips the counted rows.
 template <bool with_sums, class Body>
-void for_each_row(Backend &backend, const Galerkin::Pass &pass, const std::uint8_t *tiers,
+void for_each_row(Backend &backend, const Work &work, const Galerkin::Pass &pass, const std::uint8_t *tiers,
                   const Index *lengths, Body body) {
   const auto of_range = [=, lowest = pass.lowest, highest = pass.highest]
       TENON_KERNEL(Group group, Index begin, Index end, std::byte * memory) {
@@ -81,7 +91,7 @@ void for_each_row(Backend &backend, const Galerkin::Pass &pass, const std::uint8
             body(group, row, tables);
         }
       };
-  pass.scratch.run(backend, Tables<with_sums>::threads_for(pass.highest), of_range);
+  pass.scratch.run(backend, Tables<with_sums>::threads_for(pass.highest, work.tasks()), of_range);
 }
 
 struct Census {
@@ -131,10 +141,9 @@ std::vector<Galerkin::Pass> plan_passes(Backend &backend, Index rows, const Cens
 void count_rows(Backend &backend, const Work &work, const Galerkin::Pass &pass, std::uint8_t *tiers,
                 Index *lengths) {
   for_each_row<false>(
-      backend, pass, tiers, lengths,
+      backend, work, pass, tiers, lengths,
       [=, next = pass.highest + 1] TENON_KERNEL(Group group, Index row, const Tables<false> &tables) {
         work.sum_row(group, row, tables);
-        tables.rap.list(group);
         group.for_each(1, [&](Index) {
           const bool fits = !tables.ra.overflows() && !tables.rap.overflows();
           tiers[row] = fits ? Tables<true>::tier_for(tables.ra.size(), tables.rap.size()) : next;
@@ -175,7 +184,8 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
   const Index *const row_start = product_.row_start.data();
   Index *const columns = product_.columns.data();
   double *const values = product_.values.data();
-  const auto of_row = [=, work = Work(factors), has_columns = has_columns_]
+  const Work work(factors);
+  const auto of_row = [=, has_columns = has_columns_]
       TENON_KERNEL(Group group, Index row, const Tables<true> &tables) {
         const Index first = row_start[row], length = row_start[row + 1] - first;
         const double unit = work.sum_row(group, row, tables);
@@ -186,7 +196,6 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
         if (has_columns) {
           return group.for_each(length, [&](Index i) { store(first + i, rap.sum_in(columns[first + i])); });
         }
-        rap.list(group);
         group.for_each(length, [&](Index i) {
           const Index column = rap.column(i);
           Index place = first;
@@ -195,7 +204,8 @@ void Galerkin::multiply(Backend &backend, const Triple &factors) {
           store(place, rap.sum(i));
         });
       };
-  for (const Pass &pass : passes_) for_each_row<true>(backend, pass, tier_of_row_.data(), nullptr, of_row);
+  for (const Pass &pass : passes_)
+    for_each_row<true>(backend, work, pass, tier_of_row_.data(), nullptr, of_row);
   has_columns_ = true;
 }
 

@@ -71,7 +71,10 @@ __device__ Sum range_sum(Index begin, Index end, Term term) {
   return sum;
 }
 
-__device__ inline void atomic_max(int &target, int value) { atomicMax(&target, value); }
+/// Looks into the cache first, because many threads that all go to one place in memory must take turns.
+__device__ inline void atomic_max(int &target, int value) {
+  if (__ldca(&target) < value) atomicMax(&target, value);
+}
 
 __device__ inline void atomic_add(Count &target, Count value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(&target), static_cast<unsigned long long>(value));
@@ -101,6 +104,9 @@ __device__ void store_once(Complex<Real> &element, Complex<Real> value) {
   store_once(element.re, value.re);
   store_once(element.im, value.im);
 }
+
+/// A kernel may have 64 registers for each thread, or only 32 so that twice as many threads run at once.
+enum class Registers { many = 1, few = 2 };
 
 namespace detail {
 
@@ -146,8 +152,18 @@ __global__ void __launch_bounds__(block_size) for_each_kernel(const int *stop_fl
 
 inline constexpr unsigned widest_block = 1024;
 
-template <class Body>
-__global__ void __launch_bounds__(widest_block)
+/// Returns how many of the widest blocks a multiprocessor is to run at once. Only some GPUs have room for
+/// two.
+constexpr int resident_blocks([[maybe_unused]] Registers registers) {
+#if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  return static_cast<int>(registers);
+#else
+  return 1;
+#endif
+}
+
+template <class Body, Registers registers>
+__global__ void __launch_bounds__(widest_block, resident_blocks(registers))
     tiled_kernel(const int *stop_flag, unsigned count, unsigned tile, unsigned layers,
                  const __grid_constant__ Body body) {
   if (wait_then_check(stop_flag)) return;
@@ -248,17 +264,18 @@ class Backend : public Host {
   // Small blocks start and end fastest, and a block's second round finds its neighbour's data in L1.
   // Scattered gathers, however, hit L1 only if a whole multiprocessor works on one stretch of indices. They
   // get wide blocks, and each multiprocessor gets the same number of stretches.
-  template <class Body>
+  template <Registers registers = Registers::many, class Body>
   void for_each_tiled(Count count, Tiling tiling, const Body &body) {
     constexpr Count small_block = detail::small_block, longest_stretch = 16384;
     if (count == 0) return;
     Count threads = small_block, tile = small_block;
     if (count >= Count{multiprocessors_} * detail::widest_block) {
-      const Count stretches = multiprocessors_ * divide_up(count, multiprocessors_ * longest_stretch);
+      const Count stretches = static_cast<int>(registers) * Count{multiprocessors_} *
+                              divide_up(count, multiprocessors_ * longest_stretch);
       threads = tiling.scattered ? detail::widest_block : small_block;
       tile = tiling.scattered ? divide_up(count, stretches * team_size) * team_size : 2 * small_block;
     }
-    launch(detail::tiled_kernel<Body>, divide_up(count, tile) * tiling.layers, threads,
+    launch(detail::tiled_kernel<Body, registers>, divide_up(count, tile) * tiling.layers, threads,
            static_cast<unsigned>(count), static_cast<unsigned>(tile), static_cast<unsigned>(tiling.layers),
            body);
   }

@@ -33,16 +33,24 @@ struct Smoothing {
   double weight;
   float *values;
 
-  /// Writes a row of P, in which no entry exceeds 1 + ω.
-  TENON_KERNEL void operator()(Index row, Index) const {
+  /// Writes a row of P, in which no entry exceeds 1 + ω. With `by_team` a whole team calls it together.
+  template <bool by_team>
+  TENON_KERNEL void write(Index row) const {
     const Index first = p.row_start[row], last = p.row_start[row + 1];
     if (first == last) return;
     const Index begin = a.row_start[row], end = a.row_start[row + 1];
-    double diagonal = 0, others = 0;
-    for (Index k = begin; k < end; ++k) {
-      if (routes[k] == Routes::lumped) diagonal += a.values[k];
-      if (routes[k] < Routes::lumped) others += std::fabs(a.values[k]);
-    }
+    const auto sum_of_links = [&](auto term) {
+      if constexpr (by_team) return team_sum<double>(begin, end, term);
+      double sum = 0;
+      for (Index k = begin; k < end; ++k) sum += term(k);
+      return sum;
+    };
+    const auto sum_on_route = [&](Index route) {
+      return sum_of_links([&](Index k) { return routes[k] == route ? a.values[k] : 0; });
+    };
+    const double diagonal = sum_on_route(Routes::lumped);
+    const double others =
+        sum_of_links([&](Index k) { return routes[k] < Routes::lumped ? std::fabs(a.values[k]) : 0; });
     const double norm = std::copysign(std::fabs(diagonal) + others, norms[row]);
     const double step = norm == 0 ? 0 : weight / norm;
     // A row that has become fixed since the pattern was made must take no correction.
@@ -50,13 +58,21 @@ struct Smoothing {
 
     CompensatedRounding row_sum;
     for (Index entry = first, own = aggregate_of[row]; entry < last; ++entry) {
-      double coupling = 0;
-      for (Index k = begin; k < end; ++k) {
-        if (routes[k] == entry - first) coupling += a.values[k];
-      }
       const double kept = p.columns[entry] == own ? 1 - step * diagonal : 0;
-      values[entry] = row_sum.rounded(moves ? kept - step * coupling : 0);
+      const double value = kept - step * sum_on_route(entry - first);
+      const float rounded = row_sum.rounded(moves ? value : 0);
+      if (!by_team || lane() == 0) values[entry] = rounded;
     }
+  }
+
+  /// A level with few rows or long ones gives each row to a team, since single threads would leave a GPU
+  /// idle.
+  void run(Backend &backend) const {
+    const Smoothing all = *this;
+    const Tiling tiling{.entries = a.entries};
+    if (team_size > 1 && a.entries > Count{a.rows < 1 << 15 ? 16 : 48} * a.rows)
+      return for_each_by_team(backend, a.rows, tiling, [=] TENON_KERNEL(Index row) { all.write<true>(row); });
+    backend.for_each_tiled(a.rows, tiling, [=] TENON_KERNEL(Index row, Index) { all.write<false>(row); });
   }
 };
 
@@ -114,15 +130,15 @@ class ScalarTransfer final : public Transfer {
   Triple around(const Level &fine) const { return {r_.view(), fine.a, p_.view(), ra_bounds_.data()}; }
 
   void smooth(Backend &backend, const Level &fine, const double *links) {
-    backend.for_each_tiled(fine.a.rows, {.entries = fine.a.entries},
-                           Smoothing{{fine.a, links},
-                                     p_.pattern(),
-                                     fine.row_norms.kinds(),
-                                     fine.row_norms.norms(),
-                                     aggregate_of_.data(),
-                                     routes_.data(),
-                                     is_smoothed() ? prolongator_weight(fine) : 0,
-                                     p_.values.data()});
+    Smoothing{{fine.a, links},
+              p_.pattern(),
+              fine.row_norms.kinds(),
+              fine.row_norms.norms(),
+              aggregate_of_.data(),
+              routes_.data(),
+              is_smoothed() ? prolongator_weight(fine) : 0,
+              p_.values.data()}
+        .run(backend);
   }
 
   OwnedCsr<float> p_, r_;

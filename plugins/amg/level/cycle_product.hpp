@@ -1,8 +1,14 @@
 // Multiplies by a matrix of the cycle, in whichever form it is stored.
 #pragma once
 
+#include <type_traits>
+
 #include "kit/layout/block_product.hpp"
 #include "plugins/amg/level/cycle_matrix.hpp"
+
+#ifdef __CUDACC__
+#include "plugins/amg/level/lean_product.cuh"
+#endif
 
 namespace tenon::amg {
 
@@ -10,6 +16,11 @@ namespace tenon::amg {
 template <class Real, class Epilogue>
 void multiply(Backend &backend, const CycleMatrix<Real> &a, const Real *x, Epilogue epilogue) {
   if (a.has_blocks()) return kit::multiply(backend, a.blocks(), x, epilogue);
+#ifdef __CUDACC__
+  if constexpr (std::is_same_v<Real, float>) {
+    if (lean::suits(a.layout())) return lean::multiply(backend, a.layout(), x, epilogue);
+  }
+#endif
   kit::multiply(backend, a.layout(), x, epilogue);
 }
 

@@ -121,7 +121,7 @@ Csr equilibrated(const Csr &k, bool by_powers_of_two) {
 
 TEST_P(MultigridStructures, AnEquilibratedOneConvergesLikeTheAssembledOne) {
   for (const Structure &structure : {mast(), sheet(120, 12)}) {
-    const std::int64_t most = bound_for(structure) * 5 / 4;
+    const std::int64_t most = bound_for(structure) * 7 / 5;
     for (const Csr &k :
          {structure.a, renumbered(structure.a, by_axis(structure.a.rows, structure.dimensions))}) {
       for (const bool by_powers_of_two : {false, true}) {

@@ -23,8 +23,7 @@ class FloatingParts {
     using Wide = kit::WideOf<Scalar>;
     const Index n = in.rows.a.rows;
     if (!has_parts_) {
-      parts_.reset(workers.backend, in.rows.nodes);
-      parts_.join(workers, in.rows, 0);
+      parts_.find(workers, in.rows, 0);
       has_parts_ = true;
     }
     parts_.empty_tallies(workers.backend);

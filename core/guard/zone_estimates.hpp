@@ -34,11 +34,14 @@ class ZoneEstimates {
     constexpr double step = 16, negligible = 1e-20;
     const Rows<Scalar> &rows = c.inspection.rows;
 
-    if (c.may_have_parts) start_over(c, 0);
-    has_parts_ = c.may_have_parts && zones_.pieces() > 1;
-    if (has_parts_) measure_parts(c);
-    double threshold = Census::strong, left = start_over(c, threshold);
+    // A single zone is a single part too, so the parts are sought first only if there were several zones
+    // before.
+    const bool seeks_parts_first = c.may_have_parts && had_zones_;
+    has_parts_ = seeks_parts_first && find_parts(c);
+    double threshold = Census::strong, left = zones_.find(c.workers, rows, threshold);
     is_one_zone_ = zones_.pieces() <= 1;
+    had_zones_ = !is_one_zone_;
+    if (c.may_have_parts && had_zones_ && !seeks_parts_first) return judge(c);
 
     bool had_single_rows = false;
     for (Count before = -1;; left = zones_.join(c.workers, rows, threshold)) {
@@ -56,13 +59,10 @@ class ZoneEstimates {
 
   // The rest is public only because nvcc allows no kernel in a private function.
 
-  double start_over(const Case &c, double threshold) {
-    zones_.reset(c.workers.backend, c.inspection.rows.nodes);
-    return zones_.join(c.workers, c.inspection.rows, threshold);
-  }
-
-  /// Gives each row the size of x in its connected part.
-  void measure_parts(const Case &c) {
+  /// Returns whether there are several connected parts, and if so gives each row the size of x in its own.
+  bool find_parts(const Case &c) {
+    zones_.find(c.workers, c.inspection.rows, 0);
+    if (zones_.pieces() <= 1) return false;
     const Index n = c.inspection.rows.a.rows;
     const Groups parts = zones_.groups();
     zones_.add(c.workers, n, [=, x = c.inspection.x] TENON_KERNEL(Index row, Tally & tally) {
@@ -72,6 +72,7 @@ class ZoneEstimates {
                                    tallies = zones_.tallies()] TENON_KERNEL(Index row) {
       sizes[row] = parts(row) < 0 ? ShortDouble{} : tallies[parts(row)].top[Seen::size];
     });
+    return true;
   }
 
   /// Holds what the kernels of one threshold share.
@@ -168,7 +169,7 @@ class ZoneEstimates {
   Zones zones_;
   Tallies found_;  // Each member has one tally.
   Buffer<ShortDouble> holds_, part_sizes_;
-  bool is_one_zone_ = false, has_parts_ = false;
+  bool is_one_zone_ = false, had_zones_ = false, has_parts_ = false;
 };
 
 }  // namespace tenon::core

@@ -6,6 +6,7 @@
 
 #include "core/guard/rows.hpp"
 #include "kit/backend/atomic.hpp"
+#include "kit/sparse/row_sums.hpp"
 
 namespace tenon::core {
 
@@ -24,7 +25,8 @@ struct Forest {
     return node;
   }
 
-  TENON_KERNEL Index parent_of(Index node) const { return kit::RelaxedIndex(parents[node]).load(); }
+  /// An outdated parent is still in the same zone, and unite() notices an outdated root.
+  TENON_KERNEL Index parent_of(Index node) const { return kit::RelaxedIndex(parents[node]).load_cached(); }
 
   TENON_KERNEL bool are_apart(Index one, Index other) const {
     return parent_of(one) != parent_of(other) && root_of(one) != root_of(other);
@@ -35,47 +37,73 @@ struct Forest {
       one = root_of(one);
       other = root_of(other);
       const Index low = one < other ? one : other, high = one < other ? other : one;
-      if (low == high || kit::RelaxedIndex(parents[high]).replace(high, low)) return;
+      if (low == high) return;
+      one = kit::RelaxedIndex(parents[high]).replace(high, low);
+      if (one == high) return;
+      other = low;
     }
   }
 };
 
+/// Returns the earlier row to which this one has its largest entry, if that link is strong enough, and
+/// otherwise the row itself.
+template <class Scalar>
+TENON_KERNEL Index first_parent(const Rows<Scalar> &rows, Index row, double threshold) {
+  constexpr Index most_links = 32;
+  const kit::Csr<Scalar> &a = rows.a;
+  Index best = 0;
+  double largest = 0;
+  for (Index k = a.row_start[row], first = k;
+       k < a.row_start[row + 1] && k - first < most_links && a.columns[k] < row; ++k) {
+    if (kit::magnitude(a.values[k]) <= largest) continue;
+    largest = kit::magnitude(a.values[k]);
+    best = k;
+  }
+  const bool joins = largest > 0 && !rows.is_fixed(row) && !rows.is_fixed(a.columns[best]) &&
+                     (threshold == 0 || rows.strength(row, best) >= threshold);
+  return joins ? a.columns[best] : row;
+}
+
 class Zones {
  public:
-  /// Makes each row and ghost a zone of its own.
-  void reset(kit::Backend &backend, Index nodes) {
-    room(backend, parents_, nodes);
-    room(backend, numbers_, nodes);
+  /// Finds the zones for this threshold afresh, and returns what join() does.
+  template <class Scalar>
+  double find(Workers workers, const Rows<Scalar> &rows, double threshold) {
+    kit::Backend &backend = workers.backend;
+    nodes_ = rows.nodes;
+    room(backend, numbers_, nodes_);
     room(backend, counter_, 1);
-    nodes_ = nodes;
-    backend.for_each(nodes, [parents = parents_.data()] TENON_KERNEL(Index i) { parents[i] = i; });
+    // On a GPU, all links would at first compete for the same few roots. So each row starts under one
+    // neighbour.
+    backend.for_each(nodes_, [=, parents = room(backend, parents_, nodes_)] TENON_KERNEL(Index i) {
+      parents[i] = kit::team_size > 1 && i < rows.a.rows ? first_parent(rows, i, threshold) : i;
+    });
+    if (kit::team_size > 1) flatten(backend);
+    return join(workers, rows, threshold);
   }
 
   /// Joins the zones that have a link of at least this strength, or for 0 any link. Returns a strength that
   /// no link between the new zones exceeds.
   template <class Scalar>
   double join(Workers workers, const Rows<Scalar> &rows, double threshold) {
-    const auto of_row = [=, forest = Forest{parents_.data()}] TENON_KERNEL(Index row) -> ShortDouble {
+    kit::Backend &backend = workers.backend;
+    ShortDouble *const strongest_left = room(backend, strongest_left_, 1);
+    kit::fill(backend, strongest_left, 1, ShortDouble{});
+    const auto of_link = [=, forest = Forest{parents_.data()}] TENON_KERNEL(Index row, Index k) {
       const kit::Csr<Scalar> &a = rows.a;
-      ShortDouble left;
-      for (Index k = a.row_start[row]; k < a.row_start[row + 1] && !rows.is_fixed(row); ++k) {
-        const Index column = a.columns[k];
-        const bool is_the_others_turn = threshold > 0 && column >= row && column < a.rows;
-        if (is_the_others_turn || a.values[k] == Scalar{} || rows.is_fixed(column)) continue;
-        if (!forest.are_apart(row, column)) continue;
-        const double strength = threshold > 0 ? rows.strength(row, k) : 0;
-        if (strength >= threshold) {
-          forest.unite(row, column);
-        } else {
-          left = left + ShortDouble::of(strength);
-        }
-      }
-      return left;
+      const Index column = a.columns[k];
+      const bool is_the_others_turn = threshold > 0 && column >= row && column < a.rows;
+      if (is_the_others_turn || !forest.are_apart(row, column)) return;
+      if (a.values[k] == Scalar{} || rows.is_fixed(row) || rows.is_fixed(column)) return;
+      const double strength = threshold > 0 ? rows.strength(row, k) : 0;
+      if (strength >= threshold) return forest.unite(row, column);
+      kit::atomic_max(strongest_left->bits, ShortDouble::of(strength).bits);
     };
-    Tally left;
-    left.top[0] = workers.backend.total<ShortDouble>(rows.a.rows, of_row);
+    kit::for_each_entry(backend, rows.a, of_link);
     number(workers, rows.a.rows, rows.fixed, threshold == 0);
-    empty_tallies(workers.backend);
+    empty_tallies(backend);
+    Tally left;
+    left.top[0] = backend.read(strongest_left);
     return (workers.peers ? workers.peers->total(left) : left)[0];
   }
 
@@ -97,17 +125,35 @@ class Zones {
   void empty_tallies(kit::Backend &backend) { tallies_.clear(backend, counts_.here); }
   const Tally *tallies() const { return tallies_.data(); }
 
-  /// Numbers the zones. It is public only because nvcc allows no kernel in a private function.
+  // The next two are public only because nvcc allows no kernel in a private function.
+
+  /// Makes each node a child of its root. No thread follows a long path alone, since each pass divides the
+  /// lengths of all by `jumps`.
+  void flatten(kit::Backend &backend) {
+    constexpr int jumps = 16;
+    const auto is_left_short = [forest = Forest{parents_.data()}] TENON_KERNEL(Index i) -> bool {
+      Index ancestor = forest.parent_of(i);
+      for (int jump = 0; jump < jumps && forest.parent_of(ancestor) != ancestor; ++jump)
+        ancestor = forest.parent_of(ancestor);
+      kit::RelaxedIndex(forest.parents[i]).store(ancestor);
+      return forest.parent_of(ancestor) != ancestor;
+    };
+    while (kit::find_first(backend, nodes_, is_left_short).found()) {
+    }
+  }
+
+  /// Numbers the zones.
   void number(Workers workers, Index rows, const std::uint8_t *fixed, bool with_single_rows) {
     constexpr Index none = -1, has_others = -2;
     kit::Backend &backend = workers.backend;
     const Forest forest{parents_.data()};
     Index *const numbers = numbers_.data(), *const counter = counter_.data();
+    flatten(backend);
     kit::fill(backend, counter, 1, 0);
     kit::fill(backend, numbers, nodes_, with_single_rows ? has_others : none);
     backend.for_each(nodes_, [=] TENON_KERNEL(Index i) {
-      const Index root = forest.root_of(i);
-      if (root != i && kit::RelaxedIndex(numbers[root]).load() == none)
+      const Index root = forest.parents[i];
+      if (root != i && kit::RelaxedIndex(numbers[root]).load_cached() == none)
         kit::RelaxedIndex(numbers[root]).store(has_others);
     });
     using Sum = kit::Both<Index, Index>;
@@ -118,7 +164,7 @@ class Zones {
       return {is_zone ? 1 : 0, is_root && !is_zone ? 1 : 0};
     });
     backend.for_each(nodes_, [=] TENON_KERNEL(Index i) {
-      if (const Index root = forest.root_of(i); root != i) numbers[i] = numbers[root];
+      if (const Index root = forest.parents[i]; root != i) numbers[i] = numbers[root];
     });
     counts_ = {zones, zones};
     single_rows_ = single_rows;
@@ -131,6 +177,7 @@ class Zones {
 
  private:
   Buffer<Index> parents_, numbers_, counter_;
+  Buffer<ShortDouble> strongest_left_;
   Tallies tallies_;
   Index nodes_ = 0;
   Peers::Counts counts_{};

@@ -199,7 +199,9 @@ TEST_P(RandomSystems, SuccessBoundsTheErrorInAnyUnits) {
       }
       const double unit = sample.single ? 0x1p-12 : 0x1p-80;
       const auto [other_status, other_x] = sample.solve(options, unit, unit * 0x1p8);
-      EXPECT_EQ(other_status, status);
+      // How a hopeless iteration ends, at its cap or by stagnation, is left to rounding.
+      const auto verdict = [](int one) -> int { return one == TENON_STAGNATED ? TENON_NOT_CONVERGED : one; };
+      EXPECT_EQ(verdict(other_status), verdict(status));
       if (other_status == TENON_OK) {
         EXPECT_LE(sample.error(other_x, exact), 30 * std::pow(sample.rtol, 0.75));
       }

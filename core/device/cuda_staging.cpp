@@ -14,6 +14,11 @@ using kit::check;
 constexpr std::size_t slot_bytes = std::size_t{2} << 20;
 constexpr int most_threads = 8;  // More threads gain nothing, since the link is full.
 
+/// Nothing overlaps the first and the last piece of a copy, so a short copy goes in smaller ones.
+std::size_t piece_bytes(std::size_t bytes) {
+  return bytes > 2 * slot_bytes * most_threads ? slot_bytes : slot_bytes / 2;
+}
+
 }  // namespace
 
 std::unique_ptr<Staging::Lane> Staging::borrow() {
@@ -46,7 +51,7 @@ void Staging::give_back(std::unique_ptr<Lane> lane) noexcept {
 /// Divides the bytes among threads, each of which calls transfer(lane, begin, end).
 template <class Transfer>
 void Staging::in_parallel(std::size_t bytes, Transfer transfer) {
-  const auto wanted = std::clamp<std::size_t>(bytes / slot_bytes, 1, most_threads);
+  const auto wanted = std::clamp<std::size_t>(bytes / piece_bytes(bytes), 1, most_threads);
   const int parts = std::min(static_cast<int>(wanted), omp_get_max_threads());
   std::array<std::unique_ptr<Lane>, most_threads> lanes;
   std::array<std::exception_ptr, most_threads> failures;
@@ -74,9 +79,10 @@ void Staging::in_parallel(std::size_t bytes, Transfer transfer) {
 }
 
 void Staging::upload(void *to, const void *from, std::size_t bytes, cudaStream_t stream) {
+  const std::size_t piece = piece_bytes(bytes);
   in_parallel(bytes, [&](Lane &lane, std::size_t begin, std::size_t end) {
-    for (std::size_t at = begin; at < end; at += slot_bytes, std::swap(lane[0], lane[1])) {
-      const std::size_t length = std::min(slot_bytes, end - at);
+    for (std::size_t at = begin; at < end; at += piece, std::swap(lane[0], lane[1])) {
+      const std::size_t length = std::min(piece, end - at);
       check(cudaEventSynchronize(lane[0].in_use_until.get()), "finish a copy");
       std::memcpy(lane[0].memory.get(), static_cast<const std::byte *>(from) + at, length);
       check(cudaMemcpyAsync(static_cast<std::byte *>(to) + at, lane[0].memory.get(), length,
@@ -88,20 +94,21 @@ void Staging::upload(void *to, const void *from, std::size_t bytes, cudaStream_t
 }
 
 void Staging::download(void *to, const void *from, std::size_t bytes, cudaStream_t stream) {
+  const std::size_t piece = piece_bytes(bytes);
   in_parallel(bytes, [&](Lane &lane, std::size_t begin, std::size_t end) {
     const auto request = [&](Slot &slot, std::size_t at) {
       if (at >= end) return;
       check(cudaEventSynchronize(slot.in_use_until.get()), "finish a copy");
       check(cudaMemcpyAsync(slot.memory.get(), static_cast<const std::byte *>(from) + at,
-                            std::min(slot_bytes, end - at), cudaMemcpyDeviceToHost, stream),
+                            std::min(piece, end - at), cudaMemcpyDeviceToHost, stream),
             "copy from the GPU");
       check(cudaEventRecord(slot.in_use_until.get(), stream), "copy from the GPU");
     };
     request(lane[0], begin);
-    for (std::size_t at = begin; at < end; at += slot_bytes, std::swap(lane[0], lane[1])) {
-      request(lane[1], at + slot_bytes);
+    for (std::size_t at = begin; at < end; at += piece, std::swap(lane[0], lane[1])) {
+      request(lane[1], at + piece);
       check(cudaEventSynchronize(lane[0].in_use_until.get()), "finish its work");
-      std::memcpy(static_cast<std::byte *>(to) + at, lane[0].memory.get(), std::min(slot_bytes, end - at));
+      std::memcpy(static_cast<std::byte *>(to) + at, lane[0].memory.get(), std::min(piece, end - at));
     }
   });
 }

@@ -9,16 +9,14 @@ file(CONFIGURE OUTPUT amgx_record.inc CONTENT "R\"json(@amgx_record@)json\"\n" @
 
 add_executable(tenon_command)
 tenon_add_unified(tenon_command
-  bench/amg_cases.cpp bench/amgx.cpp bench/amgx_baseline.cpp bench/bench.cpp bench/direct_cases.cpp
-  bench/ilu_cases.cpp bench/intake_cases.cpp bench/mpi_cases.cpp bench/product_cases.cpp bench/solve_cases.cpp
-  bench/step_cases.cpp bench/textbook_cases.cpp
-  common/child_process.cpp common/file_clashes.cpp common/output.cpp common/problem.cpp common/progress.cpp
-  common/report.cpp common/run.cpp common/summary.cpp
-  info.cpp main.cpp plugins.cpp replay.cpp solve.cpp
-  page/convergence.cpp page/html.cpp page/page.cpp page/run_page.cpp page/sparsity.cpp
-  tune/candidates.cpp tune/correction.cpp tune/entry_text.cpp tune/error_bound.cpp tune/installation.cpp
-  tune/judge.cpp tune/merge.cpp tune/part_sizes.cpp tune/ranking_json.cpp tune/ranking_table.cpp tune/search.cpp
-  tune/solver_file.cpp tune/traits.cpp tune/trial.cpp tune/tune.cpp)
+  info.cpp main.cpp plugins.cpp replay.cpp solve.cpp bench/amg_cases.cpp bench/amgx.cpp bench/amgx_baseline.cpp
+  bench/bench.cpp bench/direct_cases.cpp bench/ilu_cases.cpp bench/intake_cases.cpp bench/mpi_cases.cpp
+  bench/product_cases.cpp bench/solve_cases.cpp bench/step_cases.cpp bench/textbook_cases.cpp common/child_process.cpp
+  common/file_clashes.cpp common/output.cpp common/problem.cpp common/progress.cpp common/report.cpp common/run.cpp
+  common/solver_file.cpp common/summary.cpp page/convergence.cpp page/html.cpp page/page.cpp page/run_page.cpp
+  page/sparsity.cpp tune/candidates.cpp tune/entry_text.cpp tune/installation.cpp tune/merge.cpp tune/ranking_json.cpp
+  tune/ranking_table.cpp tune/search.cpp tune/traits.cpp tune/trial.cpp tune/tune.cpp tune/workload.cpp
+  tune/judge/correction.cpp tune/judge/error_bound.cpp tune/judge/judge.cpp tune/judge/part_sizes.cpp)
 set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon EXPORT_NAME command)
 add_executable(Tenon::command ALIAS tenon_command)
 target_include_directories(tenon_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -45,9 +45,7 @@ Solved read_and_solve(const System &system, const ProblemArguments &arguments, b
 int repeat_run(const SolveArguments &arguments, const std::vector<std::string> &steps, bool as_json,
                bool verbose) {
   const ProblemArguments &given = arguments.problem;
-  if (!given.rhs.empty() || !given.guess.empty())
-    throw BadInput(given.matrix +
-                   ": each step of a run has its own b and guess, so --rhs and --guess do not apply");
+  refuse_vectors_for_run(given);
   check_outputs(given, {{"--out", arguments.out}, {"--report", arguments.page}});
   ProblemArguments step = given;
   if (given.config.empty()) step.config = settings_of_run(steps[0]);

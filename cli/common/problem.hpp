@@ -16,6 +16,8 @@ struct Matrix {
   std::vector<std::int32_t> row_start, columns;
   TypedNumbers values;
 
+  bool operator==(const Matrix &) const = default;
+
   /// Calls use(row, column, value) for each entry, row by row, with indices that count from 0.
   template <class Use>
   void for_each_entry(Use use) const {

@@ -38,6 +38,12 @@ std::vector<std::string> steps_of_run(const std::string &path) {
   return steps;
 }
 
+void refuse_vectors_for_run(const ProblemArguments &given) {
+  if (given.rhs.empty() && given.guess.empty()) return;
+  throw BadInput(given.matrix +
+                 ": each step of a run has its own b and guess, so --rhs and --guess do not apply");
+}
+
 std::string Stretch::range() const {
   return std::to_string(first) + (steps.size() > 1 ? "-" + std::to_string(first + steps.size() - 1) : "");
 }

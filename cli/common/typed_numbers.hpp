@@ -22,6 +22,8 @@ class TypedNumbers {
     }
   }
 
+  bool operator==(const TypedNumbers &) const = default;
+
   /// Calls `use` with the std::vector that holds the numbers.
   template <class Use>
   auto visit(Use use) const {

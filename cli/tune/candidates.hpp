@@ -1,8 +1,8 @@
 // Chooses the configurations that are worth a trial.
 #pragma once
 
+#include "cli/common/solver_file.hpp"
 #include "cli/tune/installation.hpp"
-#include "cli/tune/solver_file.hpp"
 
 namespace tenon::cli {
 

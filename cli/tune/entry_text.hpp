@@ -1,7 +1,7 @@
 // Puts one solver into a YAML file by editing its text, since a YAML emitter would drop the comments.
 #pragma once
 
-#include "cli/tune/solver_file.hpp"
+#include "cli/common/solver_file.hpp"
 
 namespace tenon::cli {
 

@@ -1,7 +1,7 @@
 // Merges the winner of `tune` into what the file of --out already holds.
 #pragma once
 
-#include "cli/tune/solver_file.hpp"
+#include "cli/common/solver_file.hpp"
 
 namespace tenon::cli {
 

@@ -9,9 +9,11 @@ namespace tenon::cli {
 
 struct Ranking {
   Goal goal;
+  bool is_run;
   std::vector<Trial> trials;  // Their times for the goal ascend, so the ranked trials come first.
   double seconds;
 
+  const char *name_of_step() const { return is_run ? "mean step" : "steady step"; }
   bool ranks(const Trial &trial) const { return std::isfinite(trial.time(goal)); }
   const Trial *winner() const { return ranks(trials.front()) ? &trials.front() : nullptr; }
 

@@ -18,8 +18,8 @@ std::string time_text(double milliseconds) {
 }
 
 void print_ranked(const Ranking &ranking, int width) {
-  std::printf("rank  %-*s  device  first solve  steady step  to best  iterations  residual     error\n",
-              width, "solver");
+  std::printf("rank  %-*s  device  first solve  %11s  to best  iterations  residual     error\n", width,
+              "solver", ranking.name_of_step());
   int rank = 0;
   for (const Trial &trial : ranking.trials) {
     if (!ranking.ranks(trial)) break;
@@ -39,7 +39,8 @@ void print_unranked(const Ranking &ranking, int width) {
     if (ranking.ranks(trial)) continue;
     if (std::exchange(is_first, false)) std::printf("not ranked\n");
     const std::string why = trial.status == "ok" ? "its first solve took " + duration_text(trial.first_ms) +
-                                                       ", and no step ended in time"
+                                                       (ranking.is_run ? ", and the run did not end in time"
+                                                                       : ", and no step ended in time")
                                                  : trial.status + ": " + trial.message;
     std::printf("      %-*s  %-6s  %s\n", width, label_of(trial).c_str(), printable(trial.device).c_str(),
                 printable(why).c_str());
@@ -63,7 +64,7 @@ void print_ranking_table(const Ranking &ranking) {
   if (ranking.winner()) print_ranked(ranking, width);
   print_unranked(ranking, width);
   std::printf("Ranked by the %s, after %s of trials.\n",
-              ranking.goal == Goal::first ? "first solve" : "steady step",
+              ranking.goal == Goal::first ? "first solve" : ranking.name_of_step(),
               duration_text(1000 * ranking.seconds).c_str());
   print_standing_of_auto(ranking);
 }

@@ -14,17 +14,21 @@ constexpr double patience = 5, patience_with_analysis = 20;
 constexpr double least_check_seconds = 10;  // A GPU can start in this time, however small the budget.
 constexpr std::size_t finalists = 3;
 
+SolverKeys with_rule(SolverKeys keys, const Step &step) {
+  if (!step.stop.empty()) keys["stop"] = step.stop;
+  return keys;
+}
+
 class Search {
  public:
-  Search(const Problem &problem, const std::vector<Candidate> &candidates, const SearchLimits &limits,
+  Search(const Workload &workload, const std::vector<Candidate> &candidates, const SearchLimits &limits,
          StatusLine &line)
-      : problem_(problem),
-        limits_(limits),
-        line_(line),
-        allowed_(candidates.size()),
-        judge_(problem, candidates.front().keys,
-               {std::max(limits.seconds / 2, least_check_seconds), limits.memory_bytes,
-                [&line] { line.show("checking x"); }}) {
+      : workload_(workload), limits_(limits), line_(line), allowed_(candidates.size()) {
+    const Judge::Limits of_check{std::max(limits.seconds / 2, least_check_seconds), limits.memory_bytes,
+                                 [&line] { line.show("checking x"); }};
+    for (const std::size_t step : workload.judged_steps())
+      judges_.emplace_back(workload.steps[step].problem,
+                           with_rule(candidates.front().keys, workload.steps[step]), of_check);
     for (const Candidate &candidate : candidates) trials_.push_back(Trial::before(candidate));
   }
 
@@ -78,6 +82,15 @@ class Search {
     return std::min(hopeless, std::max(turn, seconds_left() / 3));
   }
 
+  /// A run may be hopeless although each of its steps is within the limit for a solve.
+  double seconds_in_all(const Candidate &candidate) const {
+    const Trial *const best = leader();
+    if (!workload_.is_run || !best || !std::isfinite(best->step_ms) || candidate.is_auto())
+      return seconds_left();
+    const double best_run = best->step_ms / 1000 * static_cast<double>(workload_.steps.size());
+    return std::min(std::max(patience * best_run, 1.0) + start_up(candidate), seconds_left());
+  }
+
   void give_turn(std::size_t i, double turn) {
     Trial &trial = trials_[i];
     if (trial.status != "not_tried" && trial.status != "too_slow") return;
@@ -105,24 +118,25 @@ class Search {
     if (const Trial *best = leader())
       text += "; best is " + best->candidate.name + ", " + duration_text(best->time(limits_.goal));
     const double seconds_to_repeat = std::min(share() + 2 * start_up(candidate), seconds_left());
-    return run_trial(problem_, candidate, {seconds, seconds_left(), seconds_to_repeat, limits_.memory_bytes},
-                     judge_, [&] { line_.show(text); });
+    return run_trial(workload_, candidate,
+                     {seconds, seconds_in_all(candidate), seconds_to_repeat, limits_.memory_bytes}, judges_,
+                     [&] { line_.show(text); });
   }
 
-  const Problem &problem_;
+  const Workload &workload_;
   SearchLimits limits_;
   StatusLine &line_;
   std::vector<Trial> trials_;
   std::vector<double> allowed_;  // Each candidate had this many seconds for a solve in its last turn.
-  Judge judge_;
+  std::vector<Judge> judges_;    // Each judged step has one.
   Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace
 
-std::vector<Trial> search(const Problem &problem, const std::vector<Candidate> &candidates,
+std::vector<Trial> search(const Workload &workload, const std::vector<Candidate> &candidates,
                           const SearchLimits &limits, StatusLine &line) {
-  Search search(problem, candidates, limits, line);
+  Search search(workload, candidates, limits, line);
   search.try_all();
   search.retime_finalists();
   return std::move(search).trials();

@@ -12,7 +12,7 @@ struct SearchLimits {
 };
 
 /// Returns a trial for each candidate, in their order. The first candidate must be `auto`.
-std::vector<Trial> search(const Problem &problem, const std::vector<Candidate> &candidates,
+std::vector<Trial> search(const Workload &workload, const std::vector<Candidate> &candidates,
                           const SearchLimits &limits, StatusLine &line);
 
 }  // namespace tenon::cli

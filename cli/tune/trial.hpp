@@ -5,7 +5,8 @@
 #include <functional>
 
 #include "cli/tune/candidates.hpp"
-#include "cli/tune/judge.hpp"
+#include "cli/tune/judge/judge.hpp"
+#include "cli/tune/workload.hpp"
 
 namespace tenon::cli {
 
@@ -19,7 +20,7 @@ struct Trial {
   std::string device{}, components{};  // These name what really ran.
   double iterations = 0, relative_residual = NAN, relative_error = NAN;
   // Each time is the least of several, or infinite if none was measured. Only the cold solve, the first of
-  // its process, includes starting a device.
+  // its process, includes starting a device. For a run, the step is the mean of all, the first included.
   double cold_ms = INFINITY, first_ms = INFINITY, step_ms = INFINITY;
 
   static Trial before(const Candidate &candidate) {
@@ -39,8 +40,8 @@ struct TrialLimits {
   double memory_bytes;
 };
 
-/// Calls `while_waiting` about twenty times a second.
-Trial run_trial(const Problem &problem, const Candidate &candidate, const TrialLimits &limits, Judge &judge,
-                const std::function<void()> &while_waiting);
+/// Takes a judge for each of the workload's judged steps. Calls `while_waiting` about twenty times a second.
+Trial run_trial(const Workload &workload, const Candidate &candidate, const TrialLimits &limits,
+                std::span<Judge> judges, const std::function<void()> &while_waiting);
 
 }  // namespace tenon::cli

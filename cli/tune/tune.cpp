@@ -24,9 +24,9 @@ void check_arguments(const TuneArguments &arguments) {
 }
 
 /// Ends the progress thread before it returns, so that the process may fork.
-Problem read_with_progress(const ProblemArguments &arguments, bool verbose) {
+Workload read_with_progress(const ProblemArguments &arguments, bool verbose) {
   const Progress progress(verbose, "reading the matrix");
-  return read_problem(arguments);
+  return read_workload(arguments);
 }
 
 SolverKeys keys_to_tune_from(const ProblemArguments &arguments) {
@@ -37,7 +37,8 @@ SolverKeys keys_to_tune_from(const ProblemArguments &arguments) {
 }
 
 Ranking rank_candidates(const TuneArguments &arguments, const ProblemArguments &source, bool verbose) {
-  const Problem problem = read_with_progress(source, verbose);
+  const Workload workload = read_with_progress(arguments.problem, verbose);
+  const Problem &problem = workload.first();
   const Installation installation = installation_for(source, problem);
   const std::vector<Candidate> candidates = candidates_for(problem, keys_to_tune_from(source), installation);
   const Goal goal = arguments.goal == "first" ? Goal::first : Goal::step;
@@ -47,15 +48,15 @@ Ranking rank_candidates(const TuneArguments &arguments, const ProblemArguments &
   StatusLine line(verbose);
   const Clock::time_point start = Clock::now();
   std::vector<Trial> trials =
-      search(problem, candidates, {goal, arguments.budget_seconds, memory_bytes}, line);
+      search(workload, candidates, {goal, arguments.budget_seconds, memory_bytes}, line);
   std::ranges::stable_sort(trials, {}, [&](const Trial &trial) { return trial.time(goal); });
-  return {goal, std::move(trials), seconds_since(start)};
+  return {goal, workload.is_run, std::move(trials), seconds_since(start)};
 }
 
 }  // namespace
 
 int run_tune(const TuneArguments &arguments, bool as_json, bool verbose) {
-  const ProblemArguments source = replaying(arguments.problem);
+  const ProblemArguments source = first_source(arguments.problem);
   check_arguments(arguments);
   const Ranking ranking = rank_candidates(arguments, source, verbose);
   const Trial *const winner = ranking.winner();

@@ -60,6 +60,33 @@ TEST(Tune, RanksByItsGoalAndWritesAFileThatSolvesAsTheWinnerDid) {
   }
 }
 
+TEST(Tune, ARunIsTimedWithEachStepsMatrixGuessAndRule) {
+  const TemporaryFile place("");
+  const std::string dumps = place.directory() + "/run";
+  Csr a = make_problem("poisson2d:12");
+  const System system({{"device", "cpu"}, {"dump", dumps}, {"dump_when", "always"}, {"dump_limit", "6"}});
+  Vector x(a.cols);
+  for (unsigned step = 0; step < 6; ++step) {
+    for (int row = 0; step == 3 && row < a.rows; ++row)
+      a.values[a.row_start[row + 1] - 1] *= row + 1 < a.rows ? 0.2 : 1;
+    if (step % 3 == 0) system.load(a);
+    ASSERT_EQ(tenon_set_option_real(system, "stop.rtol", step < 5 ? 1e-4 : 1e-11), TENON_OK);
+    ASSERT_EQ(system.solve(random_vector(a.rows, step), x), TENON_OK);
+  }
+
+  const json ranking = tuned(dumps + " --set stop.max_iterations=200");
+  for (const char *name : {"auto", "gmres with ilu0", "direct"}) {
+    const json trial = trial_named(ranking, name);
+    ASSERT_EQ(trial["status"], "ok") << trial;
+    EXPECT_LE(trial["relative_residual"], 1e-11) << trial;
+    EXPECT_GE(6 * trial["step_ms"].get<double>(), trial["first_ms"].get<double>()) << trial;
+  }
+  // The matrix loses its symmetry in the fourth step.
+  EXPECT_TRUE(contains(trial_named(ranking, "cg with jacobi")["message"], "in step 4, "));
+  EXPECT_TRUE(exits(run_tenon("tune " + dumps + " --set device=cpu --budget 2"), 0, {"by the mean step"}));
+  EXPECT_TRUE(exits(run_tenon("tune " + dumps + " --rhs ones"), 2, {"its own b"}));
+}
+
 TEST(Tune, PrintsATableAndTheWinner) {
   EXPECT_TRUE(exits(run_tenon("tune tridiag:50 --set device=cpu"), 0,
                     {"first solve", "steady step", "   1  ", "cg with jacobi", "auto takes", "version: 1"}));

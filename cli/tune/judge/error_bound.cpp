@@ -1,4 +1,4 @@
-#include "cli/tune/error_bound.hpp"
+#include "cli/tune/judge/error_bound.hpp"
 
 #include <algorithm>
 #include <cmath>

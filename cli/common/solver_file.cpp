@@ -1,4 +1,4 @@
-#include "cli/tune/solver_file.hpp"
+#include "cli/common/solver_file.hpp"
 
 #include <yaml-cpp/yaml.h>
 

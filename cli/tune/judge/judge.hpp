@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "cli/tune/error_bound.hpp"
+#include "cli/tune/judge/error_bound.hpp"
 
 namespace tenon::cli {
 

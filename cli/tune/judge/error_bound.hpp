@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "cli/tune/part_sizes.hpp"
-#include "cli/tune/solver_file.hpp"
+#include "cli/common/solver_file.hpp"
+#include "cli/tune/judge/part_sizes.hpp"
 
 namespace tenon::cli {
 

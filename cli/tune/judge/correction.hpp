@@ -14,7 +14,7 @@
 // component of x in the null space.
 #pragma once
 
-#include "cli/tune/error_bound.hpp"
+#include "cli/tune/judge/error_bound.hpp"
 
 namespace tenon::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/tune/part_sizes.hpp"
+#include "cli/tune/judge/part_sizes.hpp"
 
 #include <algorithm>
 #include <cmath>

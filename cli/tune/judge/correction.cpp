@@ -1,4 +1,4 @@
-#include "cli/tune/correction.hpp"
+#include "cli/tune/judge/correction.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,12 +1,12 @@
-#include "cli/tune/judge.hpp"
+#include "cli/tune/judge/judge.hpp"
 
 #include <cstdlib>
 
 #include "cli/common/child_process.hpp"
 #include "cli/common/output.hpp"
 #include "cli/common/progress.hpp"
-#include "cli/tune/correction.hpp"
-#include "cli/tune/shared_vectors.hpp"
+#include "cli/common/shared_vectors.hpp"
+#include "cli/tune/judge/correction.hpp"
 
 namespace tenon::cli {
 namespace {

@@ -23,7 +23,7 @@ solvers:
       max_iterations: 10000
       iterations: auto
     reuse:
-      refresh: always
+      refresh: auto
       rebuild: adaptive
       growth: 1.5
     remember: always

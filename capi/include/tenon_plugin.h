@@ -176,6 +176,9 @@ typedef struct tenon_advice {
   /* Since 1.1 */
   double max_change; /* The user bounds the change in x by this, unless it is 0. */
   double tolerance;  /* The user asks only that the residual fall by this factor, unless it is 0. */
+  /* An adviser on the CPU sets this once the run would have saved more on a GPU than it costs to start one.
+   */
+  int64_t wants_gpu;
 } tenon_advice;
 
 /* Tells an adviser how one of its solvers has fared on one right-hand side. */
@@ -185,6 +188,7 @@ typedef struct tenon_attempt {
   int status;
   int64_t iterations;
   double reduction; /* The solver has multiplied the norm of the residual by this. */
+  int64_t has_kept; /* This is nonzero if the solver has kept the preconditioner of earlier values. */
 } tenon_attempt;
 
 /* ---- What the host offers --------------------------------------------------------------------------- */

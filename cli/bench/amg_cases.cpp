@@ -35,8 +35,10 @@ Timing with_report(double milliseconds, const System &tenon) {
   return timing;
 }
 
-Timing time_tenon_step(const TestMatrix &a, const Platform &platform, bool symmetric, Steps &steps) {
+Timing time_tenon_step(const TestMatrix &a, const Platform &platform, bool symmetric, Steps &steps,
+                       const char *refresh) {
   const System tenon = platform.system(preset_for(symmetric));
+  tenon.set("reuse.refresh", refresh);
   tenon.set_pattern(a);
   if (a.coordinates.rows > 0) tenon.set_coordinates(a.coordinates);
   const auto step = [&] {
@@ -74,7 +76,9 @@ Timing time_amg_first(const TestMatrix &a, const Platform &platform) {
 Timing time_amg_step(const TestMatrix &a, const Platform &platform) {
   Steps steps(a);
   const bool symmetric = is_symmetric(a);
-  Timing timing = time_tenon_step(a, platform, symmetric, steps);
+  Timing timing = time_tenon_step(a, platform, symmetric, steps, "always");
+  // The values change so little that the default keeps the hierarchy. The baseline refreshes its own.
+  timing.details.emplace_back("kept_ms", time_tenon_step(a, platform, symmetric, steps, "auto").tenon_ms);
   if (platform.amgx) add_amgx_step(timing, steps, platform, symmetric);
   return timing;
 }

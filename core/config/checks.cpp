@@ -34,7 +34,8 @@ double checked_size(const Setting &setting, double minimum, double maximum) {
 
 Renewal renewal_of(const KeyValue &when, double growth) {
   if (when.is_number()) return {.period = when.count()};
-  return {when.word == "never" ? Renewal::never : 1, when.word == "adaptive", growth};
+  return {when.word == "never" ? Renewal::never : 1, when.word == "adaptive" || when.word == "auto", growth,
+          when.word == "auto"};
 }
 
 }  // namespace

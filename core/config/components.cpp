@@ -116,6 +116,8 @@ SubsystemSpec check_inner_solver(const Setting &given, const Words &choices) {
   if (const Setting *product = settings.find("product"))
     spec.product = check_component(*product, TENON_ROLE_PRODUCT, defaults.find("product"));
   spec.reuse = check_reuse(settings);
+  if (spec.reuse.refresh.weighs_cost)
+    spec.reuse.refresh = {};  // The enclosing solver weighs that for all its parts.
   check_inner_stop(settings, spec);
   return spec;
 }

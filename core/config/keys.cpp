@@ -60,8 +60,8 @@ constexpr std::array declared_keys{
     Key{"stop.iterations", "auto", integer, 0, any_count,
         "Exactly so many, which is then success. It overrides the other keys of stop."},
 
-    Key{"reuse.refresh", "always|adaptive|never", integer, 1, any_count,
-        "When the preconditioner is set up for new values. A number N is at every Nth set of them."},
+    Key{"reuse.refresh", "auto|always|adaptive|never", integer, 1, any_count,
+        "When the preconditioner is set up for new values. auto may keep multigrid. N is at every Nth set."},
     Key{"reuse.rebuild", "always|adaptive|never", integer, 1, any_count,
         "When a multigrid hierarchy is chosen afresh, not only refreshed."},
     Key{"reuse.growth", "", real, 1, 1e6, "adaptive acts once the iterations have grown by this factor."},

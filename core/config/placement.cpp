@@ -51,7 +51,9 @@ Placement place(const SolverSpec &spec, tenon_scalar scalar, SizeHint size_hint)
   const Finder find{scalar, size_hint.distributed};
   if (size_hint.distributed && !find.on(TENON_DEVICE_CUDA, spec.product))
     return {TENON_DEVICE_CPU, "no plugin for MPI ranks was built for a GPU"};
-  if (spec.is_automatic() && size_hint.entries < spec.min_gpu_entries && !size_hint.caller_uses_gpu) {
+  const bool is_small =
+      spec.is_automatic() && size_hint.entries < spec.min_gpu_entries && !size_hint.caller_uses_gpu;
+  if (is_small && !size_hint.is_long_run) {
     return {TENON_DEVICE_CPU, text("a system of under ", spec.min_gpu_entries,
                                    " entries does not repay starting a GPU (min_gpu_entries)")};
   }
@@ -65,7 +67,8 @@ Placement place(const SolverSpec &spec, tenon_scalar scalar, SizeHint size_hint)
   if (spec.is_proposed() && !find.repeats_on(TENON_DEVICE_CUDA, spec.method) &&
       find.repeats_on(TENON_DEVICE_CPU, spec.method))
     return {TENON_DEVICE_CPU, text("only there does ", spec.method.type, " give the same bits on every run")};
-  return {TENON_DEVICE_CUDA, "a GPU is present"};
+  return {TENON_DEVICE_CUDA,
+          is_small ? "the run has become long enough to repay starting a GPU" : "a GPU is present"};
 }
 
 }  // namespace tenon::core

@@ -62,7 +62,7 @@ StoppingRule check_stop(const Setting &solver) {
 }
 
 Count solves_of(const KeyValue &remember) {
-  return remember.word == "always" ? std::numeric_limits<Count>::max() : remember.count();
+  return remember.word == "always" ? SolverSpec::always : remember.count();
 }
 
 Start start_of(const KeyValue &start) {
@@ -110,6 +110,9 @@ SolverSpec check_solver(Setting settings) {
   spec.reuse = check_reuse(settings);
   if (spec.reuse.refresh.adaptive && spec.stop.iterations)
     spec.reuse.refresh = {};  // A fixed count cannot show that the preconditioner has aged.
+  // A caller who prescribes the rebuilds, or an old solver's rule, gets a refresh for each set of values too.
+  if (spec.reuse.refresh.weighs_cost && !(spec.reuse.rebuild.adaptive && spec.stop.guard))
+    spec.reuse.refresh = {};
   spec.start = start_of(value("start"));
   if (const KeyValue past = value("past_solutions"); past.is_number()) spec.past_solutions = past.count();
   spec.project_rhs = value("project_rhs").word == "true";

@@ -1,6 +1,7 @@
 // A SolverSpec holds a solver's settings, checked against what the plugins declare.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,7 @@ struct SolverSpec {
   std::optional<Count>
       past_solutions;  // `auto` leaves it empty. Only that of the chain's first solver counts.
   bool project_rhs = false;
+  static constexpr Count always = std::numeric_limits<Count>::max();
   Count remember = 0;  // This many solves start at a fallback once it has succeeded.
   DumpSpec dump;
 

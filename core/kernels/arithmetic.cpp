@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/kernels/panels.hpp"
+#include "core/kernels/row_sketches.hpp"
 #include "core/kernels/sums.hpp"
 #include "kit/backend/backend.hpp"
 #include "kit/sparse/find_traits.hpp"
@@ -72,6 +73,7 @@ template <class Scalar>
 class KitArithmetic final : public Arithmetic {
   using Real = kit::RealOf<Scalar>;
   using Wide = kit::WideOf<Scalar>;
+  using Sketch = RowSketch<Scalar>;
 
  public:
   explicit KitArithmetic(const Host &host) : backend_(host) {}
@@ -209,6 +211,16 @@ class KitArithmetic final : public Arithmetic {
   }
 
   Count bytes_to_project(Index rows) const override { return Panels<Scalar>::bytes_to_project(rows); }
+
+  void sketch(const tenon_matrix &a, void *sketches) override {
+    Sketch::take_all(backend_, kit::Csr<Scalar>::of(a), static_cast<Sketch *>(sketches));
+  }
+
+  bool resembles(const tenon_matrix &a, const void *sketches) override {
+    return Sketch::all_resemble(backend_, kit::Csr<Scalar>::of(a), static_cast<const Sketch *>(sketches));
+  }
+
+  Count bytes_to_sketch(Index rows) const override { return Count{sizeof(Sketch)} * rows; }
 
   void gather_many(const SlotMap &map, const SlotValues &values, std::array<Count, 3> leading, void *entries,
                    Index length, Count count) override {

@@ -106,6 +106,12 @@ class Arithmetic {
                                     void *scratch) = 0;
   virtual Count bytes_to_project(Index rows) const = 0;
 
+  /// Writes a sketch of each row; see row_sketches.hpp.
+  virtual void sketch(const tenon_matrix &a, void *sketches) = 0;
+  /// Returns whether no row has changed by more than a factor of about 1.5 since it was sketched.
+  virtual bool resembles(const tenon_matrix &a, const void *sketches) = 0;
+  virtual Count bytes_to_sketch(Index rows) const = 0;
+
   // The rest works on a batch: `count` systems or vectors, each `leading` elements after the one before.
 
   /// Gathers each system. `leading` has the distance between the systems in each of the three arrays of

@@ -16,6 +16,9 @@ struct Renewal {
   Count period = 1;  // A renewal is due after this many occasions.
   bool adaptive = false;
   double growth = 0;
+  // With `adaptive`, this weighs the extra iterations against the cost of a refresh. Only a hierarchy is then
+  // kept, and only while the matrix resembles the one that it was made for.
+  bool weighs_cost = false;
 
   bool operator==(const Renewal &) const = default;
 };
@@ -35,6 +38,8 @@ class Aging {
 
   bool is_due(const Renewal &rule) const {
     if (!rule.adaptive) return age_ + 1 >= rule.period;
+    constexpr Count iterations_for_a_refresh = 8;
+    if (rule.weighs_cost) return extra_iterations_ >= iterations_for_a_refresh;
     return static_cast<double>(last_iterations_) > rule.growth * static_cast<double>(fresh_iterations_);
   }
   /// Without a solve an adaptive rule has nothing to go by.
@@ -56,10 +61,11 @@ class Aging {
   void note_solve(Count iterations) {
     if (fresh_iterations_ == 0) fresh_iterations_ = iterations;
     last_iterations_ = iterations;
+    if (age_ > 0) extra_iterations_ += std::max<Count>(iterations - fresh_iterations_, 0);
   }
 
  private:
-  Count age_ = 0, fresh_iterations_ = 0, last_iterations_ = 0;
+  Count age_ = 0, fresh_iterations_ = 0, last_iterations_ = 0, extra_iterations_ = 0;
 };
 
 /// Applies the policy to a preconditioner's history. Its numbers date from the last refresh, and its
@@ -71,7 +77,11 @@ class ReuseState {
   /// Returns the number of sets of values that its numbers have been kept for.
   Count age() const { return numbers_.age(); }
   bool is_overdue(const Reuse &reuse) const { return numbers_.is_overdue(reuse.refresh); }
-  bool may_keep(const Reuse &reuse) const { return numbers_.may_keep(reuse.refresh); }
+  /// A solve that ends at its cap with kept numbers is made again, so a refresh costs less than that risk.
+  bool may_keep(const Reuse &reuse) const {
+    if (reuse.refresh.weighs_cost && (last_ending_ != Ending::solved || needs_rebuild(reuse))) return false;
+    return numbers_.may_keep(reuse.refresh);
+  }
 
   /// Returns whether to rebuild in place of a refresh. A structure that failed on its own values was not
   /// chosen for those that now succeed.
@@ -100,6 +110,7 @@ class ReuseState {
 
   void note_solve(Ending ending, Count iterations) {
     numbers_.note_solve(iterations);
+    last_ending_ = ending;
     if (numbers_.age() > 0) return;  // Only fresh numbers show what the structure is worth.
     const auto succeeds = [](Ending one) { return one == Ending::solved || one == Ending::worsened; };
     if (structure_.age() == 0) first_ending_ = ending;
@@ -111,7 +122,7 @@ class ReuseState {
  private:
   Aging numbers_, structure_;
   bool has_structure_ = false, has_recovered_ = false;
-  Ending first_ending_ = Ending::solved;
+  Ending first_ending_ = Ending::solved, last_ending_ = Ending::solved;
 };
 
 }  // namespace tenon::core

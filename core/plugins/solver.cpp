@@ -58,6 +58,8 @@ bool Solver::release() noexcept {
   method_.reset();
   preconditioner_.reset();
   reuse_state_ = {};
+  sketches_ = {};
+  has_sketches_ = false;
   factors_version_ = 0;
   return had_any;
 }
@@ -70,12 +72,34 @@ void Solver::set_up_preconditioner(const Reuse &reuse) {
   if (!preconditioner_) return;
   if (reuse_state_.is_overdue(reuse)) expire();
   if (preconditioner_->needs_setup()) {
-    if (reuse_state_.may_keep(reuse) && preconditioner_->keep()) return reuse_state_.note_kept();
+    if (may_keep(reuse) && preconditioner_->keep()) return reuse_state_.note_kept();
     if (reuse_state_.needs_rebuild(reuse)) rebuild();
+    sketch_matrix(reuse);
     reuse_state_.note_refresh();
   }
   products_.set_up(*preconditioner_, products_.ledger().preconditioner);
   if (preconditioner_->keeps_choices()) reuse_state_.note_structure();
+}
+
+bool Solver::may_keep(const Reuse &reuse) const {
+  if (!reuse_state_.may_keep(reuse)) return false;
+  if (!reuse.refresh.weighs_cost) return true;
+  const PhaseScope phase(products_.ledger().times, Phase::setup);
+  return has_sketches_ && products_.matrix().arithmetic().resembles(*matrix_, sketches_.data());
+}
+
+/// The first set-up only takes the memory, since many systems never get new values.
+void Solver::sketch_matrix(const Reuse &reuse) {
+  const Matrix &matrix = products_.matrix();
+  has_sketches_ = false;
+  if (!reuse.refresh.weighs_cost || !preconditioner_->keeps_choices() || matrix.ranks()) return;
+  const PhaseScope phase(products_.ledger().times, Phase::setup);
+  if (sketches_.size() == 0) {
+    sketches_ = {matrix.device().host(), matrix.arithmetic().bytes_to_sketch(matrix_->rows)};
+    return;
+  }
+  matrix.arithmetic().sketch(*matrix_, sketches_.data());
+  has_sketches_ = true;
 }
 
 void Solver::set_up(const Reuse &reuse) {

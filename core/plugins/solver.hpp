@@ -67,6 +67,8 @@ class Solver {
     return preconditioner_spec_ && method_ && !method_->spec().find_nested("preconditioner");
   }
   Instance &analysed_preconditioner();
+  bool may_keep(const Reuse &reuse) const;
+  void sketch_matrix(const Reuse &reuse);
   std::array<Instance *, 2> components() const { return {method_.get(), preconditioner_.get()}; }
 
   Products &products_;
@@ -76,6 +78,8 @@ class Solver {
   Count factors_version_ = 0;  // The components use this version of the caller's factors, or none if it is 0.
   std::unique_ptr<Instance> preconditioner_, method_;
   ReuseState reuse_state_;
+  Buffer<std::byte> sketches_;
+  bool has_sketches_ = false;  // They are those of the matrix that the preconditioner was last set up for.
 };
 
 }  // namespace tenon::core

@@ -15,12 +15,14 @@ std::optional<Advice> Adviser::advise(const SolverSpec &entry) {
   given.tolerance = entry.stop.relative_tolerance();
   method_.setup();
   method_.advise(given);
+  wants_gpu_ = given.wants_gpu != 0;
   if (!given.solvers || !given.reason) return std::nullopt;
   return Advice(entry, given);
 }
 
 void Adviser::observe(const char *solver, const Outcome &outcome) {
-  method_.observe({sizeof(tenon_attempt), solver, outcome.status, outcome.iterations, outcome.own_reduction});
+  method_.observe({sizeof(tenon_attempt), solver, outcome.status, outcome.iterations, outcome.own_reduction,
+                   outcome.has_kept ? 1 : 0});
 }
 
 }  // namespace tenon::core

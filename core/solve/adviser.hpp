@@ -17,6 +17,7 @@ class Adviser {
   bool follows_run() const { return method_.observes(); }
   /// Returns whether it has yet to see the present values.
   bool awaits_values() const { return method_.needs_setup(); }
+  bool wants_gpu() const { return wants_gpu_; }
 
   /// Returns the advice for the present values and the entry's present keys, or nothing if the last stands.
   std::optional<Advice> advise(const SolverSpec &entry);
@@ -27,6 +28,7 @@ class Adviser {
   Products &products_;
   Solver around_;
   Instance method_;
+  bool wants_gpu_ = false;
 };
 
 }  // namespace tenon::core

@@ -41,6 +41,8 @@ class Chain {
   void reset() noexcept;
   void release_users_of_factors() noexcept;
   bool has_stages() const { return !stages_.empty(); }
+  /// Returns whether the adviser finds that the run has become long enough for a GPU.
+  bool wants_gpu() const { return adviser_ && adviser_->wants_gpu(); }
   bool uses(const Products &products) const;
   Stage &first_stage(tenon_scalar scalar) { return stage({0, scalar}); }
   bool has_analysed(tenon_scalar scalar) const;

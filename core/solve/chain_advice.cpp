@@ -1,6 +1,4 @@
 // This file replaces the advisers of a chain by the solvers that they propose.
-#include <limits>
-
 #include "core/solve/chain.hpp"
 #include "core/support/messages.hpp"
 
@@ -62,7 +60,7 @@ void Chain::follow_run() {
 /// With a limit on `remember`, the caller has said which solver comes first, and so the adviser learns
 /// nothing.
 void Chain::tell_adviser(StageKey key, const Outcome &outcome) {
-  if (!adviser_ || outcome.is_untouched || head().remember != std::numeric_limits<Count>::max()) return;
+  if (!adviser_ || outcome.is_untouched || head().remember != SolverSpec::always) return;
   // A proposal is named after its entry, as in default/amg-cg.
   const std::string &name = solvers()[key.first].name, &entry = head().name;
   if (solvers()[key.first].is_proposed() && name.starts_with(entry) && name[entry.size()] == '/')

@@ -28,6 +28,7 @@ struct Outcome {
   bool from_guess = false;    // The solve started from that guess.
   double inconsistency = 0;   // This share of b lies along the null space.
   bool is_untouched = false;  // The guess has succeeded as it was, and no method was set up for it.
+  bool has_kept = false;      // The preconditioner dates from earlier values.
   HeadStart head_start{};
   double own_reduction = 1;  // The method has multiplied the residuals that it was given by this, in all.
 };

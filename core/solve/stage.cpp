@@ -120,6 +120,7 @@ Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Guess &guess,
     solver_.rebuild();
     outcome = attempt(spec, b, guess, {.past = help.past});
   }
+  outcome.has_kept = solver_.is_stale();
   solver_.note_solve(ending_of(outcome), outcome.iterations);
   if (help.past) help.past->note_solve(outcome.head_start, outcome.iterations, outcome.own_reduction);
   return outcome;

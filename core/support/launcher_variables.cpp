@@ -54,8 +54,10 @@ std::optional<int> local_rank() noexcept {
   return launcher() ? number_in_environment(launcher()->rank) : std::nullopt;
 }
 
+int local_ranks() noexcept { return launcher() ? number_in_environment(launcher()->ranks).value_or(1) : 1; }
+
 int share_of_cores() noexcept {
-  const int ranks = launcher() ? number_in_environment(launcher()->ranks).value_or(1) : 1;
+  const int ranks = local_ranks();
   return ranks < 2 || secure_getenv("OMP_NUM_THREADS") ? 0 : std::max(1, cores_of_job() / ranks);
 }
 

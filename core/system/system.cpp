@@ -1,6 +1,7 @@
 // This file sets a system's options, and chooses the device on which it lives.
 #include "core/system/system.hpp"
 
+#include "core/support/launcher_variables.hpp"
 #include "core/support/messages.hpp"
 #include "core/system/batch.hpp"
 
@@ -66,6 +67,25 @@ void System::follow_caller_to_gpu() {
   const Devices::Scope current_gpu(devices_);
   move_home(chain_.head(), {problem_.size_hint.entries, true});
   problem_.size_hint.caller_uses_gpu = true;
+}
+
+/// The system stays if the caller also uses it for other things than solves, whose cost the adviser has not
+/// counted, or if other ranks may share the GPU, which makes short kernels many times slower.
+void System::follow_run_to_gpu() {
+  if (problem_.size_hint.is_long_run || has_missed_gpu_ || stays_put_ || batch_ ||
+      !products_.of_caller().empty() || local_ranks() > 1)
+    return;
+  SizeHint size_hint = problem_.size_hint;
+  size_hint.is_long_run = true;
+  const Devices::Scope current_gpu(devices_);
+  const auto move = [&] {
+    if (place(chain_.head(), TENON_SCALAR_DOUBLE, size_hint).device != TENON_DEVICE_CUDA) return;
+    move_home(chain_.head(), size_hint);
+    problem_.size_hint = size_hint;
+  };
+  if (kit::status_of(move, set_plugin_failure) != TENON_OK)
+    log(TENON_LOG_INFO, chain_.head().name, " stays on the CPU: ", plugin_failure());
+  has_missed_gpu_ = !problem_.size_hint.is_long_run;
 }
 
 /// Waits for the caller's arrays. If the caller uses a GPU the system follows, unless the move would waste

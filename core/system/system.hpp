@@ -96,6 +96,7 @@ class System {
   Device &home_for(const SolverSpec &head, SizeHint size_hint);
   void move_home(const SolverSpec &head, SizeHint size_hint);
   void follow_caller_to_gpu();
+  void follow_run_to_gpu();
   void meet(CallerStream::Arrays arrays);
   void drop_batch() noexcept;
   void drop_solvers() noexcept;
@@ -125,6 +126,7 @@ class System {
   MemoryAccount own_memory_;
   Devices devices_;
   bool stays_put_;  // A batch's twin stays on its owner's device, wherever the caller's arrays are.
+  bool has_missed_gpu_ = false;  // A long run could not be moved there.
   CallerStream stream_{devices_};
   Problem problem_{devices_};
   ProductCache products_{problem_};

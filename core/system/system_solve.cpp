@@ -50,6 +50,7 @@ std::pair<int, const char *> System::solve_batch(const BatchCall &call) {
 
 int System::solve(Count count, const Array &b, const Array &x) {
   check_solve(count, b, x);
+  if (chain_.wants_gpu()) follow_run_to_gpu();
   meet({{b.data, x.data}});
   return problem_.ranks ? solve_over_ranks(count, b, x) : chain_.solve(count, b, x);
 }

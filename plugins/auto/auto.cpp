@@ -32,6 +32,7 @@ class Adviser {
       review(advice);
     }
     has_new_values_ = false;
+    advice.wants_gpu = controller_->wants_gpu() ? 1 : 0;
     if (!controller_->take_change()) return;
     solvers_ = controller_->solvers();
     advice.solvers = solvers_.c_str();
@@ -48,22 +49,22 @@ class Adviser {
       const Blocking blocking = Blocking::find(backend_, matrix_, 0);
       return Blocks{blocking.size, blocking.size > 1 && find_pressure(backend_, a_, blocking).stands_out};
     };
-    facts_ = {a_.rows,
-              a_.cols,
-              a_.entries,
-              find_traits(backend_, a_),
-              is_complex<Scalar>,
-              on_gpu,
-              backend_.coordinates() != nullptr,
-              advice.max_change > 0,
-              digits_for(advice.tolerance),
-              advice.preconditioner,
-              [this] { return extent(); },
-              find_blocks};
-    Plan plan = plan_for(facts_);
+    const Facts facts{a_.rows,
+                      a_.cols,
+                      a_.entries,
+                      find_traits(backend_, a_),
+                      is_complex<Scalar>,
+                      on_gpu,
+                      backend_.coordinates() != nullptr,
+                      advice.max_change > 0,
+                      digits_for(advice.tolerance),
+                      advice.preconditioner,
+                      [this] { return extent(); },
+                      find_blocks};
+    Plan plan = plan_for(facts);
     plan.reason.insert(0, occasion);
-    controller_ = std::make_unique<Controller>(std::move(plan), facts_.digits);
-    outline_ = Outline::of(facts_.traits);
+    controller_ = std::make_unique<Controller>(std::move(plan), facts.digits);
+    outline_ = Outline::of(facts.traits);
     sets_ = sets_with_gain_ = 0;
   }
 
@@ -95,7 +96,6 @@ class Adviser {
   Backend backend_;
   tenon_matrix matrix_;
   Csr<Scalar> a_;
-  Facts facts_{};
   Outline outline_;  // The plan was made for it.
   std::optional<Extent> extent_;
   std::unique_ptr<Controller> controller_;

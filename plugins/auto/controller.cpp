@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "kit/support/error.hpp"
@@ -11,12 +12,14 @@ namespace {
 
 using kit::text;
 
-constexpr double least_gain = 1.25;  // The estimates cannot tell solvers apart that are closer than this.
-constexpr double least_price = 5e6;  // A run of a few milliseconds is not worth a change.
+constexpr double least_gain = 1.25;   // The estimates cannot tell solvers apart that are closer than this.
+constexpr double least_price = 5e6;   // A run of a few milliseconds is not worth a change.
+constexpr double price_of_gpu = 5e8;  // Starting one takes about half a second.
 
 }  // namespace
 
-Controller::Controller(Plan plan, double digits) : reason_(std::move(plan.reason)), digits_(digits) {
+Controller::Controller(Plan plan, double digits)
+    : reason_(std::move(plan.reason)), digits_(digits), threads_(plan.threads) {
   for (Proposal &proposal : plan.solvers) candidates_.push_back({std::move(proposal)});
 }
 
@@ -26,7 +29,7 @@ void Controller::observe(const tenon_attempt &attempt) {
     has_changed_ = true;
     return;
   }
-  iterations_ = attempt.iterations;
+  if (attempt.has_kept != 0) has_new_values_ = false;
   const double cost = tried->effort.of_solve(has_new_values_, static_cast<double>(attempt.iterations));
   tried->has_failed = attempt.status != TENON_OK && attempt.status != TENON_ACCURACY_LIMIT;
   if (tried->has_failed) {
@@ -37,7 +40,8 @@ void Controller::observe(const tenon_attempt &attempt) {
   const bool has_stood_in = position != first_;
   if (has_stood_in) move_to(position, text("it has succeeded where ", candidates_[first_].name, " has not"));
   if (tried->effort.iterates() && attempt.iterations > 0) learn_iterations(attempt);
-  if (!has_stood_in) count_savings(cost);
+  count_savings_on_gpu(cost);
+  if (!has_stood_in) count_savings(cost, attempt.iterations);
   has_new_values_ = false;
 }
 
@@ -58,14 +62,30 @@ void Controller::learn_iterations(const tenon_attempt &attempt) {
   first.is_measured = is_calibrated_ = true;
 }
 
-void Controller::count_savings(double cost) {
+double Controller::expected_iterations(const Candidate &candidate) const {
+  return std::max(candidate.effort.per_digit * digits_, 1.0);
+}
+
+void Controller::count_savings_on_gpu(double cost) {
+  constexpr double copies_and_waits = 1e6;
+  double least = std::numeric_limits<double>::infinity();
+  for (const Candidate &other : candidates_) {
+    if (other.on_gpu && !other.has_failed)
+      least = std::min(
+          least, copies_and_waits + other.on_gpu->of_solve(has_new_values_, expected_iterations(other)));
+  }
+  savings_on_gpu_ = std::max(savings_on_gpu_ + cost / threads_ - least_gain * least, 0.0);
+}
+
+bool Controller::wants_gpu() const { return savings_on_gpu_ > price_of_gpu; }
+
+void Controller::count_savings(double cost, kit::Count iterations) {
   std::size_t best = first_;
   double least = cost;
   for (std::size_t position = 0; position < candidates_.size(); ++position) {
     Candidate &other = candidates_[position];
     if (position == first_ || !other.is_candidate) continue;
-    const double estimate =
-        other.effort.of_solve(has_new_values_, std::max(other.effort.per_digit * digits_, 1.0));
+    const double estimate = other.effort.of_solve(has_new_values_, expected_iterations(other));
     other.savings = std::max(other.savings + cost - least_gain * estimate, 0.0);
     // A step down to an untried solver may fail, so its price covers that twice over.
     const bool is_venture = other.kind < candidates_[first_].kind && !other.is_measured;
@@ -79,7 +99,7 @@ void Controller::count_savings(double cost) {
   if (best == first_) return;
   const Candidate &left = candidates_[first_];
   move_to(best, text("it should take ", std::lround(100 * least / cost), "% of the work of ", left.name,
-                     left.effort.iterates() ? text(", which last took ", iterations_, " iterations") : ""));
+                     left.effort.iterates() ? text(", which last took ", iterations, " iterations") : ""));
 }
 
 void Controller::move_to(std::size_t position, std::string reason) {

@@ -23,9 +23,10 @@ class Controller {
 
   /// Returns whether the order of the solvers has changed since it was last asked.
   bool take_change();
-  /// These two are as in tenon_advice.
+  /// These three are as in tenon_advice.
   std::string solvers() const;
   const std::string &reason() const { return reason_; }
+  bool wants_gpu() const;
 
  private:
   struct Candidate : Proposal {
@@ -37,13 +38,15 @@ class Controller {
 
   void move_to(std::size_t position, std::string reason);
   void learn_iterations(const tenon_attempt &attempt);
-  void count_savings(double cost);
+  void count_savings(double cost, kit::Count iterations);
+  void count_savings_on_gpu(double cost);
+  double expected_iterations(const Candidate &candidate) const;
 
   std::vector<Candidate> candidates_;
   std::size_t first_ = 0;
   std::string reason_;
-  double digits_;               // The last iterative solve has gained so many.
-  kit::Count iterations_ = 0;   // The last solve has taken so many.
+  double digits_;  // The last iterative solve has gained so many.
+  double threads_, savings_on_gpu_ = 0;
   bool is_calibrated_ = false;  // The first solver's iterations have been measured since it became the first.
   bool has_new_values_ = true, has_changed_ = true;
 };

@@ -16,6 +16,14 @@ double iterations_by_extent(const Facts &facts, Extent extent) {
   return 0.15 * facts.digits * extent.layers * std::pow(contrast, 0.18);
 }
 
+/// Estimates the iterations with Jacobi. They are infinite where it cannot be trusted.
+double jacobi_iterations(const Facts &facts, Extent extent) {
+  if (facts.traits.empty.found()) return never;
+  // Jacobi hardly moves a zone behind weak links, and its small steps say nothing about the error.
+  if (facts.is_nearly_cut() || facts.bounds_change) return iterations_by_dominance(facts);
+  return std::min(iterations_by_dominance(facts), iterations_by_extent(facts, extent));
+}
+
 /// Estimates one iteration of CG.
 double iteration_of(Kind kind, const Facts &facts) {
   const double rows = facts.rows, entries = facts.entries;
@@ -35,13 +43,6 @@ double iterations_by_dominance(const Facts &facts) {
   const double rho = facts.traits.balance.value;
   if (rho >= 1 || facts.traits.empty.found()) return never;
   return 9.5 * (facts.digits / 8) * std::sqrt((1 + rho) / (1 - rho));
-}
-
-double jacobi_iterations(const Facts &facts, Extent extent) {
-  if (facts.traits.empty.found()) return never;
-  // Jacobi hardly moves a zone behind weak links, and its small steps say nothing about the error.
-  if (facts.is_nearly_cut() || facts.bounds_change) return iterations_by_dominance(facts);
-  return std::min(iterations_by_dominance(facts), iterations_by_extent(facts, extent));
 }
 
 Effort Effort::of(Kind kind, const Facts &facts, Extent extent) {
@@ -83,7 +84,7 @@ Costs Costs::of_elliptic(const Facts &facts, Extent extent) {
   const double products =
       (is_stiff ? 3.5 : 1) * jacobi_iterations(facts, extent) * (facts.is_hermitian() ? 1 : 1.2);
   const double hierarchies = is_stiff ? 2 : 1;
-  const double product = facts.on_gpu ? 1e4 + 0.004 * entries + 0.035 * rows : 3e3 + entries + 8 * rows;
+  const double product = facts.on_gpu ? iteration_of(Kind::jacobi, facts) : 3e3 + entries + 8 * rows;
   const double multigrid =
       hierarchies * (0.5 + facts.digits / 16) *
       (facts.on_gpu ? 2.2e6 + 0.6 * entries + 6 * rows : 5e5 + 150 * entries + 2000 * rows);

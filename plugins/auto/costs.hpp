@@ -44,7 +44,5 @@ double digits_for(double tolerance);
 /// Bounds the iterations of a Krylov method with Jacobi. The bound is infinite unless all rows are strictly
 /// diagonally dominant.
 double iterations_by_dominance(const Facts &facts);
-/// Estimates those iterations. They are infinite where Jacobi cannot be trusted.
-double jacobi_iterations(const Facts &facts, Extent extent);
 
 }  // namespace tenon::automatic

@@ -26,7 +26,8 @@ class Planner {
     std::string reason = choose();
     solvers_[0].is_candidate = true;
     if (has_rivals_) add_rivals();
-    return {std::move(solvers_), std::move(reason)};
+    if (!facts_.on_gpu) add_efforts_on_gpu();
+    return {std::move(solvers_), std::move(reason), std::clamp(facts_.entries / 30'000.0, 1.0, 6.0)};
   }
 
  private:
@@ -42,12 +43,14 @@ class Planner {
                                                : is_dominant && (facts_.entries > few_entries || is_loose());
     if (is_narrow() && !iterates_sooner) return by_factors("the matrix is small or has a narrow band");
     if (is_dominant) return dominant();
-    if (merits_search()) extent_ = facts_.search_graph();
+    const bool searches_early = merits_search();
+    if (searches_early) extent_ = facts_.search_graph();
     if (is_elliptic()) return elliptic();
     if (is_dear_to_factor() && facts_.is_saddle_point()) return saddle_point();
     if (is_dear_to_factor() && !facts_.is_hermitian()) {
       if (const Blocks blocks = facts_.find_blocks(); blocks.size > 1) return coupled(blocks);
     }
+    if (!searches_early) extent_ = facts_.search_graph();
     if (operations() <= affordable) return by_factors(text(weakness(), ", and its factor should be small"));
     return large_and_hard();
   }
@@ -166,6 +169,16 @@ class Planner {
       mark("direct", Kind::direct, direct, 0);
   }
 
+  void add_efforts_on_gpu() {
+    Facts there = facts_;
+    there.on_gpu = true;
+    for (Proposal &solver : solvers_) {
+      if (solver.is_candidate && (solver.kind == Kind::jacobi || solver.kind == Kind::multigrid) &&
+          has_rivals_)
+        solver.on_gpu = Effort::of(solver.kind, there, extent_);
+    }
+  }
+
   /// Adds the solvers to try after an iterative method has failed.
   void add_rescue() {
     if (operations() > affordable) add_robust_iterations(2000);
@@ -242,12 +255,13 @@ class Planner {
     return !facts_.has_constant_null_vector() && facts_.rows * facts_.band() * facts_.band() <= trifling;
   }
 
-  /// Tells whether a search of the graph is worth its cost, which is some iterations on the CPU, but on a GPU
-  /// more than a whole solve by multigrid. A mesh needs no search if its bandwidth shows that the numbering
-  /// follows it, or if it is so large that multigrid wins anyway.
+  /// Tells whether the choice between an iteration and a factorisation merits a search of the graph. That
+  /// costs some iterations on the CPU, but on a GPU more than a whole solve. A mesh needs no search if its
+  /// bandwidth shows that the numbering follows it, or if it is so large that multigrid wins anyway.
   bool merits_search() const {
-    if (!is_elliptic()) return true;
-    return !facts_.on_gpu && facts_.entries < 5'000'000 && facts_.band() > 2 * std::pow(facts_.rows, 2.0 / 3);
+    if (facts_.on_gpu) return false;
+    return !is_elliptic() ||
+           (facts_.entries < 5'000'000 && facts_.band() > 2 * std::pow(facts_.rows, 2.0 / 3));
   }
 
   bool is_elliptic() const {

@@ -30,6 +30,7 @@ TEST_P(Conformance, SolversFollowNewValuesOnOneAnalysisWithoutAllocating) {
     Csr a = make_problem("poisson2d:9");
     const Vector b = random_vector(a.rows, 9), original = a.values;
     const System system = system_for(a, solver.options);
+    ASSERT_EQ(tenon_set_option(system, "reuse.refresh", "always"), TENON_OK);
     Vector x = system.solved(b);
     const std::int64_t allocations = system.integer("allocations"), bytes = system.integer("memory_bytes");
     for (int step = 2; step <= 100; ++step) {

@@ -95,6 +95,58 @@ TEST_P(MultigridReuse, AKeptHierarchyDoesNotChange) {
   EXPECT_EQ(system.integer("rebuilds"), 0);
 }
 
+/// Returns the preconditioner's age after each of these steps.
+Counts ages(const System &system, const std::vector<Csr> &matrices) {
+  Counts found;
+  std::int64_t allocations = 0;
+  for (const Csr &a : matrices) {
+    EXPECT_EQ(tenon_set_values(system, a.values.data()), TENON_OK);
+    const Vector x = random_vector(rows, 1);
+    EXPECT_TRUE(near(system.solved(a.times(x)), x, 1e-4));
+    if (found.empty()) allocations = system.integer("allocations");
+    EXPECT_EQ(system.integer("allocations"), allocations);
+    found.push_back(system.integer("preconditioner_age"));
+  }
+  return found;
+}
+
+TEST_P(MultigridReuse, ByDefaultAHierarchyIsKeptUntilSomeRowHasChangedByHalf) {
+  std::vector<Csr> growing;
+  for (int step = 0; step < 8; ++step) growing.push_back(scaled(field(0), std::pow(1.2, step)));
+  EXPECT_EQ(ages(system_for(field(0), {{"preset", "amg-cg"}, {"past_solutions", "0"}}), growing),
+            (Counts{0, 0, 1, 2, 0, 1, 2, 0}));
+  for (const Options &options : {Options{{"preset", "ilu-cg"}},
+                                 {{"preset", "amg-cg"}, {"reuse.refresh", "always"}},
+                                 {{"preset", "amg-cg"}, {"reuse.rebuild", "100"}},
+                                 {{"preset", "amg-cg"}, {"stop.guard", "false"}}})
+    EXPECT_EQ(ages(system_for(field(0), options), growing), Counts(8, 0)) << options.back().first;
+}
+
+TEST_P(MultigridReuse, ByDefaultNoHierarchyIsKeptAcrossAChangeThatLeavesTheRowsTheirSize) {
+  const Options options{{"preset", "amg-cg"}, {"past_solutions", "0"}};
+  const auto stored = [](double storage) {
+    return mapped(field(0),
+                  [=](int i, int j, double value) { return i == j ? (1 + storage) * value : value; });
+  };
+  EXPECT_EQ(ages(system_for(field(0), options), {stored(1e-3), stored(1e-3), stored(1.1e-3), stored(1e-4)}),
+            (Counts{0, 0, 1, 0}));
+  const Csr across = anisotropic(square, {1, 0.3, 0}), along = anisotropic(square, {0.3, 1, 0});
+  EXPECT_EQ(ages(system_for(field(0), options), {across, across, across, along}), (Counts{0, 0, 1, 0}));
+}
+
+TEST_P(MultigridReuse, ByDefaultAHierarchyIsRefreshedOnceKeepingItHasCostAsMuch) {
+  const System system = system_for(field(0), {{"preset", "amg-cg"}, {"past_solutions", "0"}});
+  const auto age_after = [&](const char *rtol) {
+    EXPECT_EQ(tenon_set_option(system, "stop.rtol", rtol), TENON_OK);
+    EXPECT_EQ(tenon_set_values(system, field(0).values.data()), TENON_OK);
+    system.solved(random_vector(rows, 1));
+    return system.integer("preconditioner_age");
+  };
+  const Counts found{age_after("1e-3"), age_after("1e-3"), age_after("1e-3"), age_after("1e-13"),
+                     age_after("1e-3")};
+  EXPECT_EQ(found, (Counts{0, 0, 1, 2, 0}));
+}
+
 TEST_P(MultigridReuse, TheRebuildComesWhenThePolicySays) {
   std::vector<Csr> matrices;
   for (int step = 0; step < 7; ++step) matrices.push_back(field(0.02 * step));

@@ -86,19 +86,25 @@ TEST_P(Controller, AMatrixThatWaversIsNotAnalysedInEveryStep) {
 
 TEST_P(Controller, MovesToAStrongerSolverAsTheIterationsGrowAndBackAsTheyFall) {
   const Csr k = make_problem("poisson2d:130");
-  const System system = system_for(time_step(k, 0.2), {{"past_solutions", "0"}});
+  const System system = system_for(k, {{"past_solutions", "0"}});
   unsigned seed = 0;
-  const auto run = [&](double dt, int steps) {
+  const auto run = [&](const Csr &a, int steps) {
     for (int i = 0; i < steps; ++i) {
-      step(system, time_step(k, dt), ++seed);
-      EXPECT_EQ(system.integer("attempts"), 1) << dt << ", step " << i;
+      step(system, a, ++seed);
+      EXPECT_EQ(system.integer("attempts"), 1) << "step " << seed;
     }
     return system.text("solver");
   };
-  EXPECT_EQ(run(0.2, 3), "default/jacobi-cg");
-  EXPECT_NE(run(device() == "cpu" ? 12 : 20, device() == "cpu" ? 25 : 200), "default/jacobi-cg");
+  if (device() == "cpu") {
+    EXPECT_EQ(run(time_step(k, 0.2), 3), "default/jacobi-cg");
+    EXPECT_NE(run(time_step(k, 12), 25), "default/jacobi-cg");
+  } else {
+    // Jacobi is so quick on a GPU that it loses only after the dominance has gone.
+    EXPECT_EQ(run(time_step(k, 40), 1), "default/jacobi-cg");
+    EXPECT_EQ(run(time_step(k, 1e4), 40), "default/amg-cg");
+  }
   EXPECT_TRUE(contains(system.text("method_reason"), "of the work of"));
-  EXPECT_EQ(run(0.001, device() == "cpu" ? 60 : 200), "default/jacobi-cg");
+  EXPECT_EQ(run(time_step(k, 0.001), 60), "default/jacobi-cg");
 }
 
 TEST_P(Controller, TriesAFailedSolverAgainButEverMoreRarely) {
@@ -131,13 +137,31 @@ TEST_P(Controller, TheSameCallsGiveTheSameBits) {
     const System system = system_for(time_step(k, 0.1), {});
     Vector x(k.cols);
     for (unsigned i = 0; i < 30; ++i) {
-      EXPECT_EQ(tenon_set_values(system, time_step(k, 0.1 * std::pow(1.3, i)).values.data()), TENON_OK);
+      Csr a = time_step(k, 0.1 * std::pow(1.3, i));
+      if (i >= 25) a.values[1] *= 0.5;
+      EXPECT_EQ(tenon_set_values(system, a.values.data()), TENON_OK);
       EXPECT_EQ(system.solve(random_vector(k.rows, i), x), TENON_OK);
     }
     EXPECT_GT(system.integer("analyses"), 1);
     return x;
   };
   EXPECT_TRUE(same_bits(run(), run()));
+}
+
+TEST_P(Controller, ASmallSystemMovesToTheGpuOnceTheRunIsLong) {
+  const Csr k = make_problem("poisson2d:280");
+  const bool has_gpu = device() == "cuda";
+  const System system({{"device", has_gpu ? "auto" : "cpu"}});
+  system.load(k);
+  unsigned steps = 0;
+  do {
+    step(system, time_step(k, steps % 2 == 0 ? 1e3 : 1e4), steps);
+  } while (++steps < (has_gpu ? 100 : 40) && system.text("device") == "cpu");
+  EXPECT_GT(steps, 10);
+  EXPECT_EQ(system.text("device"), device());
+  EXPECT_EQ(contains(system.text("device_reason"), "long enough"), has_gpu);
+  step(system, time_step(k, 1e3));
+  EXPECT_EQ(system.text("device"), device());
 }
 
 }  // namespace

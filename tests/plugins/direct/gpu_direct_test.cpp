@@ -223,7 +223,8 @@ TEST_F(Cudss, SteadyStepsAllocateNothingAndRepeatOnRequest) {
 }
 
 TEST_F(Cudss, AutoFactorsALargeSystemOnTheGpuRepeatably) {
-  const Csr a = saddle(make_problem("poisson2d:331"));
+  const Csr a = mapped(make_problem("poisson2d:331"),
+                       [](int i, int j, double value) { return i == j && i % 7 == 0 ? -value : value; });
   const System system({{"device", "auto"}});
   system.load(a);
   const Vector b = a.times(random_vector(a.cols, 6));

@@ -2,5 +2,5 @@
 version: 1
 solvers:
   default:
-    method: bicgstab
+    method: {type: bicgstab, min_cosine: 0.7}
     preconditioner: cpr

@@ -119,12 +119,15 @@ class Planner {
 
   std::string coupled(Blocks blocks) {
     const auto add_cpr = [&] {
-      add("cpr-bicgstab", Kind::multigrid, "method: bicgstab, preconditioner: cpr", coupled_cap);
+      add("cpr-bicgstab", Kind::multigrid, "method: {type: bicgstab, min_cosine: 0.7}, preconditioner: cpr",
+          coupled_cap);
     };
     if (blocks.has_pressure) add_cpr();
     add("dilu-bicgstab", Kind::ilu, "method: bicgstab, preconditioner: {type: dilu, precision: single}",
         (operations() > affordable ? 5 : 1) * coupled_cap);
     add_cpr();
+    if (blocks.has_pressure && operations() > affordable)
+      add("cpr-gmres", Kind::multigrid, text("method: ", gmres, ", preconditioner: cpr"), 5 * coupled_cap);
     add_rescue();
     return text("the matrix is unsymmetric, and each node has ", blocks.size, " coupled unknowns",
                 blocks.has_pressure ? ", of which one acts like a pressure" : "");

@@ -33,10 +33,14 @@ struct BicgstabCoefficients : Progress {
     if (failed_shadows == 3) stop(TENON_BREAKDOWN);
   }
 
-  /// ω minimises ‖s - ωt‖. Where that gives ω ≈ 0, any ω of the right size keeps the recurrence alive.
-  TENON_ANYWHERE void take_minimum(Dot<Scalar> ts, double tt, double ss) {
-    const WideOf<Scalar> numerator =
-        ts.vanishes() ? WideOf<Scalar>{0.7 * std::sqrt(tt) * std::sqrt(ss)} : ts.value;
+  /// ω minimises ‖s - ωt‖. Where that gives ω ≈ 0, any ω of the right size keeps the recurrence alive. A
+  /// small ω also costs the next ρ its accuracy, so it is raised as if s and t had the cosine `min_cosine`
+  /// (Sleijpen and van der Vorst, Numer. Algorithms 10, 1995).
+  TENON_ANYWHERE void take_minimum(Dot<Scalar> ts, double tt, double ss, double min_cosine) {
+    const double lengths = std::sqrt(tt) * std::sqrt(ss);
+    const WideOf<Scalar> numerator = ts.vanishes()
+                                         ? WideOf<Scalar>{0.7 * lengths}
+                                         : larger(1.0, min_cosine * lengths / magnitude(ts.value)) * ts.value;
     omega = tt == 0 || failed_shadows > 0 ? Scalar{} : Scalar(1 / tt * numerator);
   }
 
@@ -60,10 +64,17 @@ struct Bicgstab : Method<Scalar, BicgstabCoefficients<Scalar>> {
 
   static constexpr const char *needs = "a nonsingular matrix and a stronger preconditioner, or try gmres";
 
+  struct Options {
+    double min_cosine;
+    explicit Options(const Host &host) : min_cosine(host.real_option("min_cosine")) {}
+  };
+
+  double min_cosine;
   Scalar *r, *shadow, *p, *y, *v, *z, *t;  // r also holds s.
 
-  TENON_ANYWHERE Bicgstab(NoOptions, Workspace<Scalar> &room)
+  TENON_ANYWHERE Bicgstab(Options options, Workspace<Scalar> &room)
       : Base(room),
+        min_cosine(options.min_cosine),
         r(room.vector()),
         shadow(room.vector()),
         p(room.vector()),
@@ -111,8 +122,8 @@ struct Bicgstab : Method<Scalar, BicgstabCoefficients<Scalar>> {
         [*this] TENON_KERNEL(Index i, Scalar az) -> Minimum {
           return {Dot<Scalar>::of(az, r[i]), {squared_magnitude(az), squared_magnitude(r[i])}};
         },
-        [] TENON_KERNEL(Coefficients & next, Minimum sums) {
-          next.take_minimum(sums.first, sums.second.first, sums.second.second);
+        [least = min_cosine] TENON_KERNEL(Coefficients & next, Minimum sums) {
+          next.take_minimum(sums.first, sums.second.first, sums.second.second, least);
         });
     // x += αy + ωz, r = s - ωt, ρ = shadowᴴr
     const auto step = [*this] TENON_KERNEL(Index i) -> Residual {
@@ -129,7 +140,10 @@ struct Bicgstab : Method<Scalar, BicgstabCoefficients<Scalar>> {
   }
 };
 
-constexpr std::array options{preconditioner_option("preconditioner", "none", "Applied from the right.")};
+constexpr std::array options{
+    preconditioner_option("preconditioner", "none", "Applied from the right."),
+    real_option("min_cosine", "0", 0, 1,
+                "Keeps omega from becoming small. 0.7 prevents plateaus under a strong preconditioner.")};
 
 const Offer<Bicgstab> bicgstab("bicgstab", "Stabilised biconjugate gradients, for unsymmetric matrices.",
                                options);

@@ -444,6 +444,18 @@ TEST_P(Krylov, BicgstabRecoversWhereItsFirstDivisorIsZero) {
   }
 }
 
+TEST_P(Krylov, BicgstabRaisesASmallOmegaToItsLeastCosine) {
+  // For A = [1 3; -3 1] and b = e₁, the first half step gives x = e₁ and s = 3e₂. Then t = (9, 3), and the
+  // cosine is 1 / √10.
+  const Csr a{2, 2, {0, 2, 4}, {0, 1, 0, 1}, {1, 3, -3, 1}};
+  for (const auto &[least, cosine] :
+       {std::pair{"0", std::sqrt(0.1)}, {"0.2", std::sqrt(0.1)}, {"0.7", 0.7}}) {
+    const System system =
+        system_for(a, {{"method", "bicgstab"}, {"method.min_cosine", least}, {"stop.iterations", "1"}});
+    EXPECT_TRUE(near(system.solved({1, 0}), {1, 3 * cosine * std::sqrt(0.1)}, 1e-14)) << least;
+  }
+}
+
 TEST_P(Krylov, BicgstabBreaksDownWhereNoShadowHelps) {
   const Csr a = dense({{1, -1}, {-1, 1}});
   EXPECT_TRUE(gives_up(system_for(a, {{"method", "bicgstab"}}), a, {1, 1}, {2, 2}, TENON_BREAKDOWN, 3));

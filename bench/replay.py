@@ -46,8 +46,8 @@ def replay(
             if number == 1:
                 system.set_pattern(row_start, columns)
                 x = np.zeros_like(problem.b)
-            x = np.array(x if guess is None else guess, dtype=problem.b.dtype)
-            initial_residual = problem.relative_residual(x)
+            start = x if guess is None else guess
+            x = np.array(start, dtype=problem.b.dtype)
             with Stopwatch() as stopwatch:
                 system.set_values(values)
                 system.solve(problem.b, x)
@@ -58,7 +58,8 @@ def replay(
                 {key: report.get(f"attempt.{k}.{key}") for key in ("method", "preconditioner", "iterations")}
                 for k in range(1, report["attempts"] + 1)
             ]
-            residuals = {"initial_residual": initial_residual, "residual": problem.relative_residual(x)}
+            # Both norms come after the clock, because the threads of NumPy's BLAS go on spinning after a call.
+            residuals = {"initial_residual": problem.relative_residual(start), "residual": problem.relative_residual(x)}
             yield x, {**facts, **residuals, "attempts": attempts}
 
 

@@ -24,8 +24,7 @@ struct Diagonal {
   WideOf<Scalar> gain = 1;  // It multiplies the inverse of the pivot, but not the row's entries.
 };
 
-/// Names the threads that work on one row: a whole team if the row is alone in its slice, and otherwise
-/// one.
+/// Names the threads that work on one row: a whole team if the row is long, and otherwise one.
 struct Crew {
   Index member, size;
 
@@ -54,6 +53,12 @@ struct Elimination {
     const Crew crew = first.stride == 1 ? Crew{lane(), team_size} : Crew{0, 1};
     for (Index i = lane() - crew.member; i < first.stride; i += team_size)
       factor_row<eliminates>(Sweeps::moved(first, i), crew, source, waits);
+  }
+
+  /// Has a whole team eliminate one row, which waits for those that it needs.
+  template <class Source>
+  TENON_KERNEL void factor_together(Index position, const Source &source) const {
+    factor_row<true>(s.at(position), {lane(), team_size}, source, true);
   }
 
   /// Judges the pivot of an eliminated row, and divides the row by it.

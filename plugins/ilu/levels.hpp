@@ -11,6 +11,7 @@
 // a flow needs, where two colours would carry it over two.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -89,8 +90,11 @@ struct Labelling {
 /// Returns the level of each row.
 inline Buffer<std::uint64_t> levels_of(Backend &backend, const Graph &graph, Ordering ordering) {
   // Greedy colouring in natural order finds a grid's 2 or 8 colours. If the rows then wait in too long a
-  // chain, a second attempt takes them with a stride, which cuts the chain up.
-  constexpr Index longest_chain = 1 << 15, prime = 1021;
+  // chain, a second attempt takes them with a stride, which cuts the chain up. The limit is lower for
+  // long rows, since their chains come from an unstructured mesh, where the natural order saves no colours.
+  constexpr Index prime = 1021;
+  const auto longest_chain = static_cast<Index>(
+      std::clamp<Count>((Count{graph.rows} << 17) / (Count{1} + graph.entries), prime, 1 << 15));
   Buffer<std::uint64_t> labels(backend, graph.rows);
   const Buffer<Index> too_deep(backend, 1);
   const auto label_rows = [&](Index stride, Index deepest) {

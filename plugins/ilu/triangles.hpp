@@ -74,6 +74,7 @@ class Triangles {
     const bool waits = eliminates && schedule_.waits();
     const auto of_slice = [=]
         TENON_KERNEL(Index slice) { elimination.template factor<eliminates>(slice, source, waits); };
+    const auto of_row = [=] TENON_KERNEL(Index position) { elimination.factor_together(position, source); };
     if constexpr (!eliminates) {
       schedule_.for_each_slice(backend_, {0, s.slice_count}, of_slice);
 #ifndef __CUDACC__
@@ -82,6 +83,9 @@ class Triangles {
         RowElimination(elimination, source).factor(first, end);
       });
 #endif
+    } else if (schedule_.has_long_rows()) {
+      fill(backend_, verdicts_.data(), rows_, pending<Index>());
+      backend_.for_each_in_order(rows_, rows_, of_row);
     } else if (waits) {
       fill(backend_, verdicts_.data(), rows_, pending<Index>());
       schedule_.in_order(backend_, of_slice);

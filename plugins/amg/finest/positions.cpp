@@ -206,7 +206,7 @@ std::optional<Buffer<double>> recover_positions(Backend &backend, const Csr<doub
 
   // A nearly incompressible material needs stiff springs, but along a whole side of a thin body they hide its
   // shape.
-  for (const auto &[stiffness, most_energy] : {std::pair{stiff, 0.1}, {soft, 0.4}}) {
+  for (const auto &[stiffness, most_energy] : std::array{std::pair{stiff, 0.1}, std::pair{soft, 0.4}}) {
     links.stiffness = stiffness;
     write_random_loads(backend, masses, loads.data());
     problem.precondition(loads.data(), x);

@@ -108,10 +108,8 @@ class Schedule {
   bool waits() const { return waits_; }
 
   /// Returns whether each row is better eliminated by a team. One thread's time grows with the square of a
-  /// row's length, which only a wide level of equal rows can hide.
-  bool has_long_rows() const {
-    return teams_wait && entries_ >= (waits_ || irregular_ ? 18 : 48) * row_at_.size();
-  }
+  /// row's length.
+  bool has_long_rows() const { return teams_wait && entries_ >= 48 * row_at_.size(); }
 
   /// Has a team call body(slice) for each slice of a level. Each slot costs it `work` operations.
   template <class Body>

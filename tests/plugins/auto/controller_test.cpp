@@ -100,7 +100,7 @@ TEST_P(Controller, MovesToAStrongerSolverAsTheIterationsGrowAndBackAsTheyFall) {
     EXPECT_NE(run(time_step(k, 12), 25), "default/jacobi-cg");
   } else {
     // Jacobi is so quick on a GPU that it loses only after the dominance has gone.
-    EXPECT_EQ(run(time_step(k, 40), 1), "default/jacobi-cg");
+    EXPECT_EQ(run(time_step(k, 55), 1), "default/jacobi-cg");
     EXPECT_EQ(run(time_step(k, 1e4), 40), "default/amg-cg");
   }
   EXPECT_TRUE(contains(system.text("method_reason"), "of the work of"));

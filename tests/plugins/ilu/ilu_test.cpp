@@ -183,7 +183,7 @@ testing::AssertionResult is_refused(const System &system, const std::string &wor
 
 TEST_P(Ilu, Ilu0IsThePlainOne) {
   for (const Csr &a : {dense({{1}}), make_problem("poisson2d:9"), make_problem("mesh3d:5"),
-                       make_problem("stencil27:8"), uneven_rows(201, 200)})
+                       make_problem("dense63:100"), uneven_rows(201, 200)})
     compare_all(device(), {"ilu0"}, a);
 }
 

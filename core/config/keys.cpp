@@ -20,7 +20,7 @@ constexpr std::array declared_keys{
         "auto takes the GPU where that is possible and repays; cuda never falls back. $TENON_DEVICE sets the "
         "default."},
     Key{"min_gpu_entries", "", integer, 0, any_count,
-        "Under method: auto, a matrix with fewer entries does not start a GPU."},
+        "Under method: auto, a matrix with fewer entries starts no GPU until its run is long."},
     Key{"memory_limit", "none", size, 1, any_count,
         "The most that the system and its fallbacks may hold, on both devices together."},
     Key{"start", "auto|guess|plausible|zero", choice, 0, 0,

@@ -130,6 +130,11 @@ TEST_P(MultigridReuse, ByDefaultNoHierarchyIsKeptAcrossAChangeThatLeavesTheRowsT
   };
   EXPECT_EQ(ages(system_for(field(0), options), {stored(1e-3), stored(1e-3), stored(1.1e-3), stored(1e-4)}),
             (Counts{0, 0, 1, 0}));
+  const auto divided = [](double barrier) {
+    return diffusion(square, [=](Point p, Point q) { return p[0] + q[0] == 71 ? barrier : 1; });
+  };
+  EXPECT_EQ(ages(system_for(field(0), options), {divided(1e-3), divided(1e-3), divided(2e-3), divided(1e-5)}),
+            (Counts{0, 0, 1, 0}));
   const Csr across = anisotropic(square, {1, 0.3, 0}), along = anisotropic(square, {0.3, 1, 0});
   EXPECT_EQ(ages(system_for(field(0), options), {across, across, across, along}), (Counts{0, 0, 1, 0}));
 }

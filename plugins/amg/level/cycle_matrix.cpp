@@ -23,9 +23,9 @@ Plan plan_in_csr(Index rows, Index entries, const LengthCensus &census) {
 
 /// Quadratic elements give long rows of several lengths. A slice of them would mostly wait for its longest.
 bool is_ragged(const LengthCensus &census) {
-  const double mean = static_cast<double>(census.entries) / static_cast<double>(census.rows);
-  return team_size > 1 && mean >= 16 &&
-         static_cast<double>(census.squares) / static_cast<double>(census.rows) > 1.125 * mean * mean;
+  const auto rows = static_cast<double>(census.rows);
+  const double mean = static_cast<double>(census.entries) / rows;
+  return mean >= 16 && static_cast<double>(census.squares) / rows > 1.125 * mean * mean;
 }
 
 }  // namespace
@@ -57,7 +57,9 @@ void CycleMatrix<Real>::lay_out(Backend &backend, bool sliced) {
   const CsrPattern &matrix = blocks_.blocks;
   const LengthCensus census = take_census(backend, matrix.rows, matrix.row_start, matrix.columns);
   Plan plan = plan_for(Choice::adaptive, matrix.rows, census);
-  if (!sliced || !plan.slices || is_ragged(census)) plan = plan_in_csr(matrix.rows, matrix.entries, census);
+  if (!sliced || !plan.slices || (team_size > 1 && is_ragged(census))) {
+    plan = plan_in_csr(matrix.rows, matrix.entries, census);
+  }
   layout_.csr = {matrix};
   layout_.long_row = plan.long_row;
   layout_.lane_bits = plan.lane_bits;

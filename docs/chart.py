@@ -75,7 +75,7 @@ def draw_panel(panel: Panel, bars: list[tuple[str, str]], x: int, y: int, scale:
 def draw(page: str) -> str:
     bars = {panel: ratios(page, panel.case) for row in GRID for panel in row}
     scale = LONGEST_BAR / max(float(ratio) for rows in bars.values() for _, ratio in rows)
-    title = "How many times faster Tenon is, on an H200"
+    title = "How many times faster Tenon is, on an H100"
     shapes = [
         text(MARGIN, 30, title, 'font-size="16" font-weight="bold"'),
         text(MARGIN, 48, "The baseline's time over Tenon's. At the dashed line they are level.", f'fill="{FAINT}"'),

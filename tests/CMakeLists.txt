@@ -23,8 +23,8 @@ endif()
 
 if(TENON_HAVE_CUDA)
   set(gpu_tests core/device/contexts_test.cpp core/device/gpu_test.cpp core/device/gpu_arrays_test.cpp
-    core/device/gpu_faults_test.cpp core/device/graphs_test.cpp core/device/streams_test.cpp
-    plugins/direct/gpu_direct_test.cpp)
+    core/device/gpu_faults_test.cpp core/device/graphs_test.cpp core/device/late_arrays_test.cpp
+    core/device/streams_test.cpp plugins/direct/gpu_direct_test.cpp)
 endif()
 tenon_add_unified(tenon_tests ${gpu_tests}
   capi/async_test.cpp capi/calling_test.cpp capi/endurance_test.cpp capi/guest_test.cpp capi/known_faults_test.cpp
@@ -37,8 +37,10 @@ tenon_add_unified(tenon_tests ${gpu_tests}
   core/guard/accuracy_property_test.cpp core/guard/accuracy_test.cpp
   core/matrix/coordinates_test.cpp core/matrix/input_test.cpp core/matrix/layouts_test.cpp core/matrix/types_test.cpp
   core/plugins/composition_test.cpp core/plugins/plugin_loading_test.cpp
-  core/solve/fallback_test.cpp core/solve/past_solutions_test.cpp core/solve/precondition_test.cpp core/solve/reuse_test.cpp
-  core/system/batch_test.cpp core/system/many_products_test.cpp
+  core/solve/fallback_test.cpp core/solve/joint_solve_test.cpp
+  core/solve/past_solutions_test.cpp core/solve/precondition_test.cpp core/solve/reuse_test.cpp
+  core/system/batch_arguments_test.cpp core/system/batch_failures_test.cpp core/system/batch_test.cpp
+  core/system/many_products_test.cpp
   io/files_test.cpp
   plugins/amg/multigrid_options_test.cpp plugins/amg/multigrid_parts_test.cpp plugins/amg/multigrid_reuse_test.cpp
   plugins/amg/multigrid_field_test.cpp plugins/amg/multigrid_structures_test.cpp plugins/amg/multigrid_test.cpp
@@ -47,8 +49,8 @@ tenon_add_unified(tenon_tests ${gpu_tests}
   plugins/public_matrices_test.cpp
   plugins/direct/direct_test.cpp plugins/direct/ordering_test.cpp plugins/direct/qr_test.cpp
   plugins/ilu/block_ilu_test.cpp plugins/ilu/factors_test.cpp plugins/ilu/ilu_test.cpp
-  plugins/ilu/robust_ilu_test.cpp plugins/ilu/triangular_test.cpp
-  plugins/krylov/krylov_test.cpp
+  plugins/ilu/pivots_test.cpp plugins/ilu/robust_ilu_test.cpp plugins/ilu/triangular_test.cpp
+  plugins/krylov/krylov_test.cpp plugins/krylov/single_methods_test.cpp
   plugins/products/product_conformance_test.cpp
   plugins/split/cpr_test.cpp plugins/split/split_test.cpp)
 target_link_libraries(tenon_tests PRIVATE tenon_test_support tenon_test_ordering)
@@ -90,7 +92,7 @@ foreach(device cpu cuda)
                 Krylov Ilu Factors Triangular Precondition Reuse Batch Coordinates Multigrid MultigridReuse
                 Auto Fallback Direct Qr MemoryLimit Stress Endurance Accuracy RandomSystems
                 MultigridParts MultigridField MultigridStructures Composition BlockIlu RobustIlu Cpr Split
-                Controller PastSolutions)
+                Controller PastSolutions JointSolve BatchArguments BatchFailures IluPivots SingleMethods)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
   foreach(suite Allocation NoMemory)
@@ -110,7 +112,7 @@ if(TENON_HAVE_CUDA)
   add_labelled_test(Contexts.cuda cuda tenon_tests --gtest_filter=Contexts.*)
   add_labelled_test(GpuArrays.cuda cuda tenon_tests --gtest_filter=GpuArrays.*)
   add_labelled_test(Graphs.cuda cuda tenon_tests --gtest_filter=Graphs.*)
-  add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*)
+  add_labelled_test(Streams.cuda cuda tenon_tests --gtest_filter=Streams.*:LateArrays.*)
   add_labelled_test(GpuDirect.cuda cuda tenon_tests --gtest_filter=GpuDirect.*)
   add_labelled_test(GpuFaults.cuda cuda tenon_tests --gtest_filter=GpuFaults.*)
   add_labelled_test(NoGpu general tenon_tests --gtest_filter=NoGpu.*)

@@ -176,8 +176,7 @@ typedef struct tenon_advice {
   /* Since 1.1 */
   double max_change; /* The user bounds the change in x by this, unless it is 0. */
   double tolerance;  /* The user asks only that the residual fall by this factor, unless it is 0. */
-  /* An adviser on the CPU sets this once the run would have saved more on a GPU than it costs to start one.
-   */
+  /* An adviser on the CPU sets this once a GPU would have saved the run more than it costs to start. */
   int64_t wants_gpu;
 } tenon_advice;
 
@@ -374,7 +373,7 @@ enum tenon_component_flag {
   TENON_DIRECT = 4,
   /* It takes matrices with more rows than columns. Products take every shape. */
   TENON_LEAST_SQUARES = 8,
-  /* The product takes several vectors in one `apply`. Without it the host gives them in turn. */
+  /* The product or preconditioner takes several vectors in one `apply`. Without it they come in turn. */
   TENON_MANY_VECTORS = 16,
   /* `apply` heeds the recording in its operands, and that graph stays right as long. */
   TENON_RECORDABLE = 32,
@@ -449,6 +448,13 @@ typedef struct tenon_component {
    * attempt, set up with each new set of values, and asked before each solve. It then leaves `solvers` null
    * to keep its last advice. */
   void (*observe)(void *state, const tenon_attempt *attempt);
+  /* An iterative solver may have these two steps, if several right-hand sides can share its work. The first
+   * needs no `setup`, and returns how many tasks it would gain from taking at once. The second works like
+   * `solve` on 2 or more of them, up to that number. It gives each its status and, unless that is TENON_OK, a
+   * message that lives until the next call. */
+  int32_t (*most_together)(void *state);
+  int (*solve_together)(void *state, int32_t count, tenon_solve_task *const *tasks, int *statuses,
+                        const char **messages);
 } tenon_component;
 
 typedef struct tenon_plugin {

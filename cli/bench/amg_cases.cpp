@@ -1,5 +1,6 @@
 // These cases time algebraic multigrid.
 #include <cmath>
+#include <random>
 
 #include "cli/bench/amgx_baseline.hpp"
 #include "kit/sparse/csr.hpp"
@@ -80,6 +81,35 @@ Timing time_amg_step(const TestMatrix &a, const Platform &platform) {
   // The values change so little that the default keeps the hierarchy. The baseline refreshes its own.
   timing.details.emplace_back("kept_ms", time_tenon_step(a, platform, symmetric, steps, "auto").tenon_ms);
   if (platform.amgx) add_amgx_step(timing, steps, platform, symmetric);
+  return timing;
+}
+
+/// Times one call for eight right-hand sides against a call for each, with the set-up already done.
+Timing time_amg_eight(const TestMatrix &a, const Platform &platform) {
+  constexpr std::ptrdiff_t count = 8;
+  const std::ptrdiff_t n = a.rows;
+  const System tenon = TestSystem(a, platform).fresh_system(preset_for(is_symmetric(a)));
+  if (a.coordinates.rows > 0) tenon.set_coordinates(a.coordinates);
+  std::vector<double> all_b(count * n), all_x(count * n);
+  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run is to solve the same systems.
+  std::ranges::generate(all_b, [&] { return std::uniform_real_distribution(0.0, 2.0)(random); });
+  DeviceArrays arrays(platform);
+  const double *const b = arrays.copy_of(all_b);
+  double *const x = arrays.copy_of(all_x);
+  const auto solve = [&](std::ptrdiff_t first, std::int32_t some) {
+    TestSystem::expect_solved(tenon_solve_many(tenon.get(), some, b + first * n, n, x + first * n, n));
+  };
+
+  Timing timing = with_report(median_ms([&] { solve(0, count); }), tenon);
+  platform.copy(all_x.data(), x, all_x.size() * sizeof(double));
+  for (std::ptrdiff_t j = 0; j < count; ++j) {
+    const auto of = [&](const std::vector<double> &all) { return std::vector(&all[j * n], &all[j * n] + n); };
+    TestSystem::expect_small(a.relative_residual(of(all_b), of(all_x)), "Tenon");
+  }
+  timing.details.emplace_back("three_ms", median_ms([&] { solve(0, 3); }));
+  timing.baseline_ms = median_ms([&] {
+    for (std::ptrdiff_t j = 0; j < count; ++j) solve(j, 1);
+  });
   return timing;
 }
 

@@ -44,6 +44,7 @@ Timing time_cpu_ilu_bicgstab(const TestMatrix &a, const Platform &platform);
 
 Timing time_amg_first(const TestMatrix &a, const Platform &platform);
 Timing time_amg_step(const TestMatrix &a, const Platform &platform);
+Timing time_amg_eight(const TestMatrix &a, const Platform &platform);
 
 Timing time_mpi_overhead(const TestMatrix &a, const Platform &platform);
 Timing time_cpu_amg(const TestMatrix &a, const Platform &platform);

@@ -103,7 +103,7 @@ class CudaRuntime final : public Runtime {
  public:
   explicit CudaRuntime(const Context &context) : context_(context), gpu_(SharedGpu::of(context)) {
     check(cudaStreamCreateWithFlags(kit::out(stream_), cudaStreamNonBlocking), "create a stream");
-    check(cudaEventCreateWithFlags(kit::out(callers_work_), cudaEventDisableTiming), "create an event");
+    check(cudaEventCreateWithFlags(kit::out(event_), cudaEventDisableTiming), "create an event");
   }
 
   std::string name() const override { return gpu_.name; }
@@ -130,13 +130,30 @@ class CudaRuntime final : public Runtime {
     if (from_host && to_host) {
       std::memcpy(to, from, bytes);
     } else if (from_host) {
-      gpu_.staging.upload(to, from, bytes, stream_.get());
+      const Upload upload{to, from};
+      gpu_.staging.upload({&upload, 1}, bytes, stream_.get());
     } else if (to_host) {
       gpu_.staging.download(to, from, bytes, stream_.get());
     } else {
       check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, static_cast<cudaStream_t>(stream())),
             "copy on the GPU");
     }
+  }
+
+  bool overlaps_upload(std::size_t bytes) const override { return Staging::threads_for(bytes) > 1; }
+
+  void upload_during(std::span<const Upload> uploads, std::size_t bytes,
+                     const std::function<void()> &work) override {
+    if (!copies_)
+      check(cudaStreamCreateWithFlags(kit::out(copies_), cudaStreamNonBlocking), "create a stream");
+    order(stream_.get(), copies_.get());
+    try {
+      gpu_.staging.upload(uploads, bytes, copies_.get(), work);
+    } catch (...) {
+      cudaStreamSynchronize(copies_.get());  // The destinations may be freed next.
+      throw;
+    }
+    order(copies_.get(), stream_.get());
   }
 
   int ordinal() const override { return context_.ordinal(); }
@@ -153,8 +170,7 @@ class CudaRuntime final : public Runtime {
       const InContext other(Context::of_caller(ordinal));
       check(cudaStreamSynchronize(cudaStreamLegacy), "wait for the default stream");
     }
-    check(cudaEventRecord(callers_work_.get(), cudaStreamLegacy), "wait for the default stream");
-    check(cudaStreamWaitEvent(stream_.get(), callers_work_.get(), 0), "wait for the default stream");
+    order(cudaStreamLegacy, stream_.get());
   }
 
   void trim() noexcept override {
@@ -170,10 +186,16 @@ class CudaRuntime final : public Runtime {
   void leave(ThreadState before) const noexcept override { Context::leave(before); }
 
  private:
+  /// Makes later work in one stream wait for what the other holds now.
+  void order(cudaStream_t earlier, cudaStream_t later) {
+    check(cudaEventRecord(event_.get(), earlier), "wait for another stream");
+    check(cudaStreamWaitEvent(later, event_.get(), 0), "wait for another stream");
+  }
+
   const Context &context_;
   SharedGpu &gpu_;
-  kit::Owned<cudaStream_t, cudaStreamDestroy> stream_;
-  kit::Owned<cudaEvent_t, cudaEventDestroy> callers_work_;
+  kit::Owned<cudaStream_t, cudaStreamDestroy> stream_, copies_;
+  kit::Owned<cudaEvent_t, cudaEventDestroy> event_;
   std::optional<void *> diversion_;
 };
 

@@ -48,16 +48,21 @@ void Staging::give_back(std::unique_ptr<Lane> lane) noexcept {
   if (lane) idle_.push_back(std::move(lane));
 }
 
-/// Divides the bytes among threads, each of which calls transfer(lane, begin, end).
-template <class Transfer>
-void Staging::in_parallel(std::size_t bytes, Transfer transfer) {
+int Staging::threads_for(std::size_t bytes) {
   const auto wanted = std::clamp<std::size_t>(bytes / piece_bytes(bytes), 1, most_threads);
-  const int parts = std::min(static_cast<int>(wanted), omp_get_max_threads());
+  return std::min(static_cast<int>(wanted), omp_get_max_threads());
+}
+
+/// Divides the bytes among threads, each of which calls transfer(lane, begin, end). The team has the same
+/// size with other work as without, because OpenMP ends the threads that a smaller team leaves over.
+template <class Transfer>
+void Staging::in_parallel(std::size_t bytes, Transfer transfer, const std::function<void()> &work) {
+  const int threads = threads_for(bytes), parts = std::max(threads - (work ? 1 : 0), 1);
   std::array<std::unique_ptr<Lane>, most_threads> lanes;
-  std::array<std::exception_ptr, most_threads> failures;
-  const auto attempt = [&](int part, auto work) {
+  std::array<std::exception_ptr, most_threads + 1> failures;
+  const auto attempt = [&](int part, const auto &step) {
     try {
-      work();
+      step();
     } catch (...) {
       failures[part] = std::current_exception();
     }
@@ -66,11 +71,16 @@ void Staging::in_parallel(std::size_t bytes, Transfer transfer) {
 
   // All lanes are borrowed first, so that the number of buffers made does not depend on timing.
   for (int part = 0; part < parts; ++part) attempt(part, [&] { lanes[part] = borrow(); });
-#pragma omp parallel for num_threads(parts) if (parts > 1)
-  for (int part = 0; part < parts; ++part) {
-    if (!lanes[part]) continue;
-    const InContext ours(context_);  // The thread may be one of the caller's.
-    attempt(part, [&] { transfer(*lanes[part], boundary(part), boundary(part + 1)); });
+#pragma omp parallel num_threads(threads) if (threads > 1)
+  {
+    if (work && omp_get_thread_num() == 0) attempt(most_threads, work);
+    // The parts go to the last threads first, so that the calling one is spared if the team is complete.
+    const int team = omp_get_num_threads();
+    for (int part = team - 1 - omp_get_thread_num(); part < parts; part += team) {
+      if (!lanes[part]) continue;
+      const InContext ours(context_);  // The thread may be one of the caller's.
+      attempt(part, [&] { transfer(*lanes[part], boundary(part), boundary(part + 1)); });
+    }
   }
   for (auto &lane : lanes) give_back(std::move(lane));
   for (const std::exception_ptr &failure : failures) {
@@ -78,19 +88,23 @@ void Staging::in_parallel(std::size_t bytes, Transfer transfer) {
   }
 }
 
-void Staging::upload(void *to, const void *from, std::size_t bytes, cudaStream_t stream) {
+void Staging::upload(std::span<const Upload> uploads, std::size_t bytes, cudaStream_t stream,
+                     const std::function<void()> &work) {
   const std::size_t piece = piece_bytes(bytes);
-  in_parallel(bytes, [&](Lane &lane, std::size_t begin, std::size_t end) {
-    for (std::size_t at = begin; at < end; at += piece, std::swap(lane[0], lane[1])) {
-      const std::size_t length = std::min(piece, end - at);
-      check(cudaEventSynchronize(lane[0].in_use_until.get()), "finish a copy");
-      std::memcpy(lane[0].memory.get(), static_cast<const std::byte *>(from) + at, length);
-      check(cudaMemcpyAsync(static_cast<std::byte *>(to) + at, lane[0].memory.get(), length,
-                            cudaMemcpyHostToDevice, stream),
-            "copy to the GPU");
-      check(cudaEventRecord(lane[0].in_use_until.get(), stream), "copy to the GPU");
+  const auto transfer = [&](Lane &lane, std::size_t begin, std::size_t end) {
+    for (const auto &[to, from] : uploads) {
+      for (std::size_t at = begin; at < end; at += piece, std::swap(lane[0], lane[1])) {
+        const std::size_t length = std::min(piece, end - at);
+        check(cudaEventSynchronize(lane[0].in_use_until.get()), "finish a copy");
+        std::memcpy(lane[0].memory.get(), static_cast<const std::byte *>(from) + at, length);
+        check(cudaMemcpyAsync(static_cast<std::byte *>(to) + at, lane[0].memory.get(), length,
+                              cudaMemcpyHostToDevice, stream),
+              "copy to the GPU");
+        check(cudaEventRecord(lane[0].in_use_until.get(), stream), "copy to the GPU");
+      }
     }
-  });
+  };
+  in_parallel(bytes, transfer, work);
 }
 
 void Staging::download(void *to, const void *from, std::size_t bytes, cudaStream_t stream) {

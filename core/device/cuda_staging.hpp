@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/device/cuda_context.hpp"
+#include "core/device/runtime.hpp"
 #include "kit/backend/cuda/check.hpp"
 
 namespace tenon::core {
@@ -20,8 +21,13 @@ class Staging {
  public:
   explicit Staging(const Context &context) : context_(context) {}
 
-  /// On return `from` may change. The data arrives in stream order.
-  void upload(void *to, const void *from, std::size_t bytes, cudaStream_t stream);
+  /// Returns the number of threads that share a copy of this size.
+  static int threads_for(std::size_t bytes);
+
+  /// On return the sources may change. The data arrives in stream order. If there is other `work`, the
+  /// calling thread does that first, and leaves the copies to the other threads.
+  void upload(std::span<const Upload> uploads, std::size_t bytes, cudaStream_t stream,
+              const std::function<void()> &work = {});
   /// Returns once the data has arrived.
   void download(void *to, const void *from, std::size_t bytes, cudaStream_t stream);
 
@@ -36,7 +42,7 @@ class Staging {
   void give_back(std::unique_ptr<Lane> lane) noexcept;
 
   template <class Transfer>
-  void in_parallel(std::size_t bytes, Transfer transfer);
+  void in_parallel(std::size_t bytes, Transfer transfer, const std::function<void()> &work = {});
 
   const Context &context_;
   std::mutex mutex_;

@@ -2,8 +2,10 @@
 // run time.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "core/guard/guard.hpp"
@@ -32,6 +34,12 @@ class Marker {
   virtual bool is_reached() const = 0;
 };
 
+/// Names one copy from the host's memory to a device's.
+struct Upload {
+  void *to;
+  const void *from;
+};
+
 /// Serves one system on one device.
 class Runtime {
  public:
@@ -50,6 +58,12 @@ class Runtime {
 
   // The rest concerns GPUs only.
 
+  /// Returns whether a copy of this size from the host gains from upload_during().
+  virtual bool overlaps_upload(std::size_t /*bytes*/) const { return false; }
+  /// Has other threads make these copies, each of `bytes`, while this one calls work(). That must not touch
+  /// their destinations. Afterwards they are in stream order, as after copy().
+  virtual void upload_during(std::span<const Upload> /*uploads*/, std::size_t /*bytes*/,
+                             const std::function<void()> & /*work*/) {}
   /// Returns the CUDA device number, or `host_memory` for the CPU.
   virtual int ordinal() const { return host_memory; }
   /// Identifies the CUDA context in which the system works, or returns null for the CPU.

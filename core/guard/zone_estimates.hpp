@@ -34,14 +34,7 @@ class ZoneEstimates {
     constexpr double step = 16, negligible = 1e-20;
     const Rows<Scalar> &rows = c.inspection.rows;
 
-    // A single zone is a single part too, so the parts are sought first only if there were several zones
-    // before.
-    const bool seeks_parts_first = c.may_have_parts && had_zones_;
-    has_parts_ = seeks_parts_first && find_parts(c);
-    double threshold = Census::strong, left = zones_.find(c.workers, rows, threshold);
-    is_one_zone_ = zones_.pieces() <= 1;
-    had_zones_ = !is_one_zone_;
-    if (c.may_have_parts && had_zones_ && !seeks_parts_first) return judge(c);
+    double threshold = Census::strong, left = find_strong_zones(c);
 
     bool had_single_rows = false;
     for (Count before = -1;; left = zones_.join(c.workers, rows, threshold)) {
@@ -58,6 +51,24 @@ class ZoneEstimates {
   }
 
   // The rest is public only because nvcc allows no kernel in a private function.
+
+  /// Returns what Zones::find does. The connected parts must be found first, because that search overwrites
+  /// the zones. But a single zone is a single part too, so they are skipped if there was one zone before, and
+  /// still is.
+  double find_strong_zones(const Case &c) {
+    const auto find = [&] {
+      const double left = zones_.find(c.workers, c.inspection.rows, Census::strong);
+      had_zones_ = !(is_one_zone_ = zones_.pieces() <= 1);
+      return left;
+    };
+    has_parts_ = false;
+    if (!c.may_have_parts) return find();
+    if (!had_zones_) {
+      if (const double left = find(); is_one_zone_) return left;
+    }
+    has_parts_ = find_parts(c);
+    return find();
+  }
 
   /// Returns whether there are several connected parts, and if so gives each row the size of x in its own.
   bool find_parts(const Case &c) {

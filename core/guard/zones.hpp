@@ -73,8 +73,7 @@ class Zones {
     nodes_ = rows.nodes;
     room(backend, numbers_, nodes_);
     room(backend, counter_, 1);
-    // On a GPU, all links would at first compete for the same few roots. So each row starts under one
-    // neighbour.
+    // On a GPU all links would at first compete for a few roots, so each row starts under one neighbour.
     backend.for_each(nodes_, [=, parents = room(backend, parents_, nodes_)] TENON_KERNEL(Index i) {
       parents[i] = kit::team_size > 1 && i < rows.a.rows ? first_parent(rows, i, threshold) : i;
     });

@@ -161,7 +161,17 @@ class KitArithmetic final : public Arithmetic {
 
   void combine(void *given_out, const void *given_base, Number scale, const Array &step,
                Count count) override {
-    backend_.for_each(count, [=, out = typed(given_out), base = typed(given_base)] TENON_KERNEL(Index i) {
+    Scalar *const out = typed(given_out);
+    const Scalar *const base = typed(given_base);
+    // The two usual cases have loops of their own, which the compiler can vectorise.
+    if (step.data == nullptr && base == nullptr) return kit::fill(backend_, out, count, Scalar{});
+    if (step.data && step.type == kit::ScalarTraits<Scalar>::id && scale.im == 0) {
+      return backend_.for_each(count, [=, factor = scale.re, by = typed(step.data)] TENON_KERNEL(Index i) {
+        const Wide term = factor * widen(by[i]);
+        out[i] = Scalar(base ? widen(base[i]) + term : term);
+      });
+    }
+    backend_.for_each(count, [=] TENON_KERNEL(Index i) {
       const Number term = step.data ? scale * step.element(i) : Number{};
       out[i] = narrow<Scalar>(base ? Number(base[i]) + term : term);
     });
@@ -182,6 +192,11 @@ class KitArithmetic final : public Arithmetic {
   }
 
   void gather(const SlotMap &map, const SlotValues &values, void *entries, Index count) override {
+    if (map.slots.count() == map.slots.stored && !map.has_sums() && values.conjugate_from == kit::max_index) {
+      return backend_.for_each(count,
+                               [order = map.order.data(), from = typed(values.stored), to = typed(entries)]
+                               TENON_KERNEL(Index k) { to[k] = from[order ? order[k] : k]; });
+    }
     backend_.for_each(count, [sum = SlotSum<Scalar>(map, values), to = typed(entries)]
                       TENON_KERNEL(Index k) { to[k] = sum(k); });
   }

@@ -16,10 +16,9 @@ struct RowSketch {
   using Wide = kit::WideOf<Scalar>;
   using Share = kit::SingleOf<Scalar>;
 
-  ShortDouble size;  // Σⱼ|aᵢⱼ|
-  ShortDouble
-      weakest;       // This is the least |aᵢⱼ| that is not zero, but no less than the row's rounding errors.
-  Share sum, mixed;  // These are Σⱼaᵢⱼ, and Σⱼ±aᵢⱼ with random signs, both divided by the size.
+  ShortDouble size;     // Σⱼ|aᵢⱼ|
+  ShortDouble weakest;  // The least nonzero |aᵢⱼ| counts as no less than the row's rounding errors.
+  Share sum, mixed;     // These are Σⱼaᵢⱼ, and Σⱼ±aᵢⱼ with random signs, both divided by the size.
 
   struct Sums {
     double size = 0, weakest = std::numeric_limits<double>::infinity();

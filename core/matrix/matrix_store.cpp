@@ -135,8 +135,13 @@ bool MatrixStore::accept(const SlotValues &values, tenon_scalar scalar, bool may
   const bool compares = keep_if_equal && &target == original_;
   bool is_new = true;
   if (may_overflow || compares) {
-    const GatherPreview preview = target.arithmetic().preview(
-        map_, values, compares ? target.values().data : nullptr, pattern_->entries());
+    const auto look_at = [&](Index entries) {
+      return target.arithmetic().preview(map_, values, compares ? target.values().data : nullptr, entries);
+    };
+    // New values usually differ early on. On a GPU a second wait would cost more than the pass.
+    const bool looks_ahead = !may_overflow && home_.kind() == TENON_DEVICE_CPU;
+    GatherPreview preview = looks_ahead ? look_at(pattern_->entries() / 8) : GatherPreview{};
+    if (!preview.change.found()) preview = look_at(pattern_->entries());
     if (preview.overflow.found()) {
       const Place place = home_.intake().place_of(*pattern_, {}, preview.overflow.index);
       throw Error(TENON_INVALID_ARGUMENT, "the sum of the values ", describe(place), " overflows");

@@ -177,6 +177,14 @@ bool Instance::solve_many(Index count, const void *b, void *x) {
   return status == TENON_OK;
 }
 
+void Instance::solve_together(std::span<tenon_solve_task *const> tasks, int *statuses,
+                              const char **messages) {
+  check(take([&] {
+    return component_.table.solve_together(state_, static_cast<Index>(tasks.size()), tasks.data(), statuses,
+                                           messages);
+  }));
+}
+
 void Instance::advise(tenon_advice &advice) {
   check(take([&] { return component_.table.advise(state_, &advice); }));
 }

@@ -49,6 +49,11 @@ class Instance final : public Part {
   // These two return false if the systems must be solved in turn.
   bool solve_batch(const tenon_batch &batch);
   bool solve_many(Index count, const void *b, void *x);
+  Count most_together() const {
+    const tenon_component &table = component_.table;
+    return table.most_together && table.solve_together ? table.most_together(state_) : 1;
+  }
+  void solve_together(std::span<tenon_solve_task *const> tasks, int *statuses, const char **messages);
   void advise(tenon_advice &advice);
   bool observes() const { return component_.table.observe != nullptr; }
   void observe(const tenon_attempt &attempt) { component_.table.observe(state_, &attempt); }

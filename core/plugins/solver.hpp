@@ -27,6 +27,8 @@ class Solver {
   Instance &method(const ComponentSpec &spec);
   Instance &preconditioner();
   bool has_method() const { return method_ != nullptr; }
+  /// Returns whether it has a method, which has not been set up for the present values.
+  bool awaits_set_up() const { return method_ && method_->needs_setup(); }
   /// Frees the method and the preconditioner, which are made again if needed. Returns whether it had either.
   bool release() noexcept;
 

@@ -114,7 +114,7 @@ void Subsystem::solve(const void *b, void *x) {
 /// A method needs the host between its kernels, so no graph can hold it.
 unsigned Subsystem::flags() const {
   return main_->flags() & (products_.flags() | ~inherited_flags) &
-         (spec_.method ? unsigned{TENON_REPEATABLE} : ~0U);
+         (spec_.method ? unsigned{TENON_REPEATABLE} : ~unsigned{TENON_MANY_VECTORS});
 }
 
 Count Subsystem::revision() const { return main_->revision() + products_.revision(); }

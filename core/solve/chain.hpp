@@ -70,7 +70,7 @@ class Chain {
     Outcome outcome;
     StageKey stage;
     int vector_type = 0;
-    Count column = 0, columns = 1, total_iterations = 0;
+    Count column = 0, columns = 1, total_iterations = 0, together = 0;
   };
 
   struct Attempt {
@@ -85,11 +85,11 @@ class Chain {
   struct Column {
     Array b;
     Guess guess;
-    const void *first_step;  // The solver at first_position() has found this correction, unless it is null.
-    bool is_alone;           // The call has no other right-hand side.
+    Count begun;    // It is as in Help, for the solver at first_position().
+    bool is_alone;  // The call has no other right-hand side.
   };
 
-  /// The stage at `position` holds the first corrections for the right-hand sides in [begin, end).
+  /// The stage at `position` has begun the right-hand sides in [begin, end).
   struct Block {
     std::size_t position = 0;
     Count begin = 0, end = 0;
@@ -113,9 +113,9 @@ class Chain {
   void follow_run();
   void tell_adviser(StageKey key, const Outcome &outcome);
 
-  void check_columns(Count count, const Array &b, const Array &guesses);
+  void check_columns(Count begin, Count end, const Array &b, const Guess &guesses);
   std::size_t first_position() const { return remembered_.solves_left > 0 ? remembered_.position : 0; }
-  const void *first_step(Block &block, const Array &b, Count column, Count count);
+  Block begin_block(Count begin, Count count, const Array &b, const Guess &guesses);
   Answer solve_column(const Column &column);
   bool try_solver(std::size_t position, const Column &column, Answer &answer);
   Outcome attempt(StageKey key, const Column &column);

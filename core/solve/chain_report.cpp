@@ -159,6 +159,7 @@ Report Chain::report_of(const Answer *given, std::span<const Attempt> attempts) 
   report.set("right_hand_sides", answer.columns);
   report.set("right_hand_side_index", answer.column + base);
   report.set("total_iterations", answer.total_iterations);
+  report.set("solved_together", answer.together);
   report.set("solves", solves_);
   add_attempts(report, attempts, answer.stage.second);
   add_ledger(report, problem_.ledger);

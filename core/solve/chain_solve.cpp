@@ -34,18 +34,19 @@ int Chain::solve(Count count, const Array &b, const Array &x, bool may_guess) {
   const tenon_scalar scalar = problem_.working_type(b);
   consult(scalar);
   const SolverSpec &leader = solvers()[0];
-  const Array guesses = may_guess ? guess_in(x, b, leader) : Array{};
-  const bool starts_from_guess = guesses.data != nullptr && !leader.direct;
-  if (count > 1) check_columns(count, b, starts_from_guess ? guesses : Array{});
+  const Array guessed = may_guess ? guess_in(x, b, leader) : Array{};
+  const Guess guesses{guessed, guessed.data != nullptr && !leader.direct};
+  Block block = begin_block(0, count, b, guesses);
+  if (count > 1) check_columns(block.end, count, b, guesses.is_start ? guesses : Guess{});
 
   Answer reported;
-  Count total_iterations = 0;
-  Block block;
+  Count total_iterations = 0, begun = 0;
   for (Count column = 0; column < count; ++column) {
-    const Column given{b.vector(column),
-                       {guesses.data ? guesses.vector(column) : Array{}, starts_from_guess},
-                       starts_from_guess ? nullptr : first_step(block, b, column, count),
+    if (column > 0 && column == block.end) block = begin_block(column, count, b, guesses);
+    const bool is_begun = column < block.end && block.position == first_position();
+    const Column given{b.vector(column), guesses.vector(column), is_begun ? column - block.begin : -1,
                        count == 1};
+    begun += is_begun ? 1 : 0;
     Answer answer = solve_column(given);
     answer.column = column;
     answer.columns = count;
@@ -67,32 +68,29 @@ int Chain::solve(Count count, const Array &b, const Array &x, bool may_guess) {
   problem_.devices.synchronise();
   Answer &answer = answer_.emplace(std::move(reported));
   answer.total_iterations = total_iterations;
+  answer.together = begun;
   solves_ += count;
   return answer.outcome.status;
 }
 
-/// Returns the first correction for this column if the first solver has found it with a block of columns, and
-/// otherwise null. It solves the next block when the last one is used up.
-const void *Chain::first_step(Block &block, const Array &b, Count column, Count count) {
-  const StageKey key{first_position(), problem_.working_type(b)};
-  if (column == block.end && count - column > 1 && solvers()[key.first].direct) {
-    const Array rest{b.vector(column).data, b.type, -1, b.leading};
-    block = {key.first, column,
-             column + stage(key).find_first_steps(solvers()[key.first], rest, count - column)};
-  }
-  if (column >= block.end || key.first != block.position) return nullptr;
-  return stages_.at(key).first_steps()[column - block.begin];
+/// Lets the first solver begin as many of the right-hand sides from `begin` on as it takes together.
+Chain::Block Chain::begin_block(Count begin, Count count, const Array &b, const Guess &guesses) {
+  const std::size_t position = first_position();
+  const SolverSpec &spec = solvers()[position];
+  if (count - begin < 2 || spec.advises || ranks()) return {position, begin, begin};
+  Stage &first = stage({position, problem_.working_type(b)});
+  if (!spec.direct) products_.make_room(first.products());
+  return {position, begin,
+          begin + first.begin_together(spec, b.vector(begin), guesses.vector(begin), count - begin)};
 }
 
-/// Checks all right-hand sides and guesses, so that a refusal comes before any x is written.
-void Chain::check_columns(Count count, const Array &b, const Array &guesses) {
-  Stage &first = stage({0, problem_.working_type(b)});
-  for (Count column = 0; column < count; ++column) {
+/// Checks the right-hand sides and guesses that have not been begun, so that a refusal comes before any x is
+/// written.
+void Chain::check_columns(Count begin, Count end, const Array &b, const Guess &guesses) {
+  for (Count column = begin; column < end; ++column) {
+    Stage &first = stage({0, problem_.working_type(b)});
     try {
-      together(ranks(), [&] {
-        first.check_vectors(solvers()[0], b.vector(column),
-                            {guesses.data ? guesses.vector(column) : Array{}});
-      });
+      together(ranks(), [&] { first.check_vectors(solvers()[0], b.vector(column), guesses.vector(column)); });
     } catch (const Error &error) {
       throw Error(error.status(), "right-hand side ", column + problem_.matrix->pattern().first_index, ": ",
                   error.what());
@@ -109,7 +107,7 @@ Chain::Answer Chain::solve_column(const Column &column) {
   bool settled = try_solver(first, column, answer);
   for (std::size_t position = 0; !settled && position < solvers().size(); ++position) {
     if (position != first)
-      settled = try_solver(position, {column.b, column.guess, nullptr, column.is_alone}, answer);
+      settled = try_solver(position, {column.b, column.guess, -1, column.is_alone}, answer);
   }
 
   std::string &message = answer.outcome.message = account_of_attempts();
@@ -173,7 +171,7 @@ Outcome Chain::attempt(StageKey key, const Column &column) {
     const SolverSpec &spec = solvers()[key.first];
     if (!spec.direct && !ranks()) products_.make_room(stage(key).products());
     Stage &own = stage(key);
-    outcome = own.solve(spec, column.b, column.guess, {column.first_step, past_for(own, spec, column)});
+    outcome = own.solve(spec, column.b, column.guess, {past_for(own, spec, column), column.begun});
   };
   for (;;) {
     const int status = kit::status_of([&] { together(ranks(), solve); }, set_plugin_failure);
@@ -181,7 +179,9 @@ Outcome Chain::attempt(StageKey key, const Column &column) {
     if (status == TENON_INVALID_ARGUMENT || status == TENON_INTERNAL_ERROR)
       throw Error(status, plugin_failure());
     outcome = {status, plugin_failure()};
-    if (status == TENON_OUT_OF_MEMORY && past_.give_way()) continue;
+    const auto gives_way = [](auto &entry) { return entry.second.give_way(); };
+    if (status == TENON_OUT_OF_MEMORY && (past_.give_way() || std::ranges::any_of(stages_, gives_way)))
+      continue;
     if (status != TENON_OUT_OF_MEMORY || solvers().size() == 1) return outcome;
     // Memory has run out. The other stages free theirs, and this one tries again. If they had nothing to
     // free, this stage frees its own memory for the next solver.

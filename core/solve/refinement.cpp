@@ -14,12 +14,22 @@ void Refinement::start() {
 }
 
 void Refinement::refine() {
-  for (; std::ranges::any_of(setting_.columns, &Column::is_open); ++round_) {
+  while (std::ranges::any_of(setting_.columns, &Column::is_open)) {
     aim();
-    correct();
-    judge();
-    decide();
+    finish_round();
   }
+}
+
+void Refinement::finish_round() {
+  correct();
+  judge();
+  decide();
+  ++round_;
+}
+
+std::span<const double> Refinement::begin_guard() {
+  return setting_.guard->begin(
+      {setting_.b, setting_.has_guess ? setting_.x : nullptr, setting_.r, residual_scale()});
 }
 
 /// Accepts the guesses that need no correction. Goal::for_guess says how good they must be.
@@ -72,8 +82,7 @@ void Refinement::aim_first() {
   const std::span<Column> columns = setting_.columns;
   if (setting_.treats_rows) settle_fixed_rows();
   drop_rounding_errors();
-  const std::span<const double> sizes = setting_.guard->begin(
-      {setting_.b, setting_.has_guess ? setting_.x : nullptr, setting_.r, residual_scale()});
+  const std::span<const double> sizes = begin_guard();
 
   for (std::size_t j = 0; j < columns.size(); ++j) {
     Column &column = columns[j];

@@ -70,7 +70,12 @@ class Refinement {
   Refinement(Setting setting, PhaseTimes &times) : setting_(setting), times_(times) {}
 
   void start();
+  /// Runs the rounds that are still needed. A round consists of the next two calls.
   void refine();
+  void aim();
+  void finish_round();
+  /// Gives the guard the start of the iteration, and returns max|x| of each column.
+  std::span<const double> begin_guard();
 
   /// Sets each column's goal and norms. A guess that meets the rule succeeds, or awaits the guard's verdict.
   virtual void assess_guesses() = 0;
@@ -102,7 +107,6 @@ class Refinement {
 
  private:
   void accept_good_guesses();
-  void aim();
   void aim_first();
   void settle_fixed_rows();
   void focus();

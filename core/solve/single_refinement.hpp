@@ -33,16 +33,14 @@ struct Outcome {
   double own_reduction = 1;  // The method has multiplied the residuals that it was given by this, in all.
 };
 
-/// Holds what may shorten the first correction of a solve. Either member may be null.
-struct Help {
-  const void *first_step = nullptr;  // FirstSteps has found the whole correction.
-  PastSolutions *past = nullptr;
-};
-
 /// A null x stands for zero. A direct method does not start from the guess, whose residual is only reported.
 struct Guess {
   Array x{};
   bool is_start = true;
+  bool is_uploaded = false;  // SolveVectors::x holds it already.
+
+  /// Returns the guess for one of several right-hand sides.
+  Guess vector(Count j) const { return {x.data ? x.vector(j) : Array{}, is_start}; }
 };
 
 class SingleRefinement final : Refinement {
@@ -55,10 +53,14 @@ class SingleRefinement final : Refinement {
   void limit_iterations(Count most) {
     setting_.rule.max_iterations = std::clamp(most, rule().min_iterations, rule().max_iterations);
   }
-  /// Returns whether the initial x needs a correction. One of the next two functions must follow.
+  /// Returns whether the initial x needs a correction. Either run() or keep_start() must follow.
   bool judge_guess();
-  /// Solves, and leaves the answer in vectors.x.
-  Outcome run(Instance &method, Help help) &&;
+  /// Returns the task of the first correction, which a JointSolve may then solve along with others. The guard
+  /// is free for those until run().
+  tenon_solve_task &pose_first_task();
+  void take_first_result(int status, std::string message);
+  /// Solves, and leaves the answer in vectors.x. The past solutions may be null.
+  Outcome run(Instance &method, PastSolutions *past) &&;
   /// Keeps the initial x as the answer when no method can run. The outcome has this status unless that x
   /// already meets the rule.
   Outcome keep_start(int status, const char *message) &&;
@@ -104,6 +106,7 @@ class SingleRefinement final : Refinement {
   void sharpen_residuals() override;
   void correct() override;
   void complete_task();
+  void clear_step();
   void call_method();
   void take_head_start(PastSolutions &past);
   void record_history();
@@ -136,7 +139,8 @@ class SingleRefinement final : Refinement {
   Verifier verifier_;
 
   Instance *method_ = nullptr;
-  Help help_;
+  PastSolutions *past_ = nullptr;
+  bool is_posed_ = false, has_first_result_ = false;
   Column column_;
   tenon_solve_task task_{};
   Demand demand_;

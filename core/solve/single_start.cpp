@@ -1,4 +1,6 @@
 // This file takes in b and the initial guess of a single solve.
+#include <utility>
+
 #include "core/solve/single_refinement.hpp"
 
 namespace tenon::core {
@@ -34,9 +36,26 @@ bool SingleRefinement::judge_guess() {
   return column_.is_open;
 }
 
-Outcome SingleRefinement::run(Instance &method, Help help) && {
+tenon_solve_task &SingleRefinement::pose_first_task() {
+  aim();
+  complete_task();
+  clear_step();
+  is_posed_ = true;
+  return task_;
+}
+
+void SingleRefinement::take_first_result(int status, std::string message) {
+  fail(status, std::move(message));
+  has_first_result_ = true;
+}
+
+Outcome SingleRefinement::run(Instance &method, PastSolutions *past) && {
   method_ = &method;
-  help_ = help;
+  past_ = past;
+  if (is_posed_) {
+    if (setting_.guard) begin_guard();
+    finish_round();
+  }
   refine();
   return conclude();
 }
@@ -66,7 +85,8 @@ RightHandSide SingleRefinement::take_b(const Array &given, bool project) {
 bool SingleRefinement::take_guess() {
   const PhaseScope phase(times_, Phase::verify);
   const bool answer_is_zero = b_.norms.two == 0 && rule().is_relative_to_b();
-  return guess_.x.data != nullptr && !answer_is_zero && vectors_.take_guess(guess_.x, doubts_guess_);
+  const Array given = std::exchange(guess_.is_uploaded, false) ? matrix_.typed(vectors_.x.data()) : guess_.x;
+  return given.data != nullptr && !answer_is_zero && vectors_.take_guess(given, doubts_guess_);
 }
 
 void SingleRefinement::assess_guess() {

@@ -45,8 +45,7 @@ void SingleRefinement::sharpen_residuals() {
 }
 
 void SingleRefinement::correct() {
-  step_ = {.before = outcome_.last, .excess_before = column_.verdict.excess};
-  complete_task();
+  if (!std::exchange(is_posed_, false)) complete_task();
   call_method();
   // If a restart ends before the method has estimated the error, the earlier estimate stands.
   if (task_.error >= 0 && (round_ == 0 || std::isfinite(task_.error)))
@@ -56,12 +55,14 @@ void SingleRefinement::correct() {
 }
 
 void SingleRefinement::complete_task() {
+  step_ = {.before = outcome_.last, .excess_before = column_.verdict.excess};
   const Verifier::Target &target = column_.target;
   const Assessment &last = outcome_.last;
   const double epsilon = epsilon_of(matrix_.scalar());
   // The rounding errors of huge rows put the goal out of reach, so the method is to find the best x.
   if (target.is_hidden && !last.passes) task_.tolerance = epsilon * target.norm;
   task_.one_sided_null_space = null_space_ && !null_space_->is_two_sided() ? 1 : 0;
+  if (null_space_ && null_space_->is_two_sided()) null_space_->remove_from(vectors_.r.data());
   task_.b = vectors_.r.data();
   task_.x = vectors_.step.data();
   task_.history = vectors_.recorded.data();
@@ -86,19 +87,23 @@ void SingleRefinement::complete_task() {
   if (step_.is_trial) task_.max_iterations = trial_iterations;
 }
 
+void SingleRefinement::clear_step() {
+  matrix_.arithmetic().combine(task_.x, nullptr, 0, {}, matrix_.view().cols);
+}
+
 void SingleRefinement::call_method() {
   const PhaseScope phase(times_, Phase::solve);
-  const auto [first_step, past] = std::exchange(help_, {});
-  if (first_step) return matrix_.device().copy(task_.x, first_step, vectors_.step.bytes());
-  if (null_space_ && null_space_->is_two_sided()) null_space_->remove_from(vectors_.r.data());
-  if (past) take_head_start(*past);
-  matrix_.arithmetic().combine(task_.x, nullptr, 0, {}, matrix_.view().cols);
-  try {
-    method_->solve(task_);
-    matrix_.device().runtime().synchronise();
-  } catch (const Error &error) {
-    if (error.status() < 0) throw;
-    fail(error.status(), error.what());
+  PastSolutions *const past = std::exchange(past_, nullptr);
+  if (!std::exchange(has_first_result_, false)) {
+    if (past) take_head_start(*past);
+    clear_step();
+    try {
+      method_->solve(task_);
+      matrix_.device().runtime().synchronise();
+    } catch (const Error &error) {
+      if (error.status() < 0) throw;
+      fail(error.status(), error.what());
+    }
   }
   column_.iterations = outcome_.iterations += task_.iterations;
   if (null_space_) null_space_->remove_from(task_.x);

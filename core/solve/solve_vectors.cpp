@@ -6,14 +6,24 @@
 #include "core/mpi/rank_peers.hpp"
 
 namespace tenon::core {
+namespace {
 
-SolveVectors::SolveVectors(Matrix &matrix)
+Buffer<std::byte> vector_in(void *lent, const Matrix &matrix, Count length) {
+  if (lent == nullptr) return matrix.vector(length);
+  return Buffer<std::byte>::borrowed(static_cast<std::byte *>(lent),
+                                     static_cast<Count>(bytes_of(matrix.scalar(), length)));
+}
+
+}  // namespace
+
+SolveVectors::SolveVectors(Matrix &matrix, const Loan &loan)
     : b(matrix.vector(matrix.view().rows)),
-      r(matrix.vector(matrix.view().rows)),
+      r(vector_in(loan.r, matrix, matrix.view().rows)),
       x(matrix.vector(matrix.view().cols)),
-      step(matrix.vector(matrix.view().cols)),
+      step(vector_in(loan.step, matrix, matrix.view().cols)),
       normal(matrix.vector(matrix.view().rows > matrix.view().cols ? matrix.view().cols : 0)),
-      matrix_(matrix) {}
+      matrix_(matrix),
+      lender_(loan.of_guard) {}
 
 Norms SolveVectors::checked_norms(const void *vector, Count count, tenon_norm norm, const char *name,
                                   const char *advice) {
@@ -42,6 +52,7 @@ bool SolveVectors::take_guess(const Array &given, bool forgives) {
 }
 
 Guard &SolveVectors::guard() {
+  if (lender_) return lender_->guard();
   Device &device = matrix_.device();
   if (!guard_) {
     const auto &distribution = matrix_.pattern()->distribution;

@@ -12,7 +12,13 @@ namespace tenon::core {
 
 class SolveVectors {
  public:
-  explicit SolveVectors(Matrix &matrix);
+  /// A right-hand side of a JointSolve borrows the guard and two of the vectors.
+  struct Loan {
+    SolveVectors *of_guard;
+    void *r, *step;
+  };
+
+  explicit SolveVectors(Matrix &matrix, const Loan &loan = {});
 
   // The next two functions throw unless the vector is finite.
 
@@ -46,6 +52,7 @@ class SolveVectors {
   Norms checked_norms(const void *vector, Count count, tenon_norm norm, const char *name, const char *advice);
 
   Matrix &matrix_;
+  SolveVectors *lender_;
   std::unique_ptr<Guard> guard_;
   Count guarded_version_ = 0;
 };

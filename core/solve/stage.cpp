@@ -1,7 +1,9 @@
 #include "core/solve/stage.hpp"
 
+#include <array>
 #include <utility>
 
+#include "core/device/gpu.hpp"
 #include "core/support/messages.hpp"
 
 namespace tenon::core {
@@ -42,6 +44,7 @@ Stage::~Stage() = default;
 
 bool Stage::release() noexcept {
   adjoint_.reset();
+  joint_.reset();
   return solver_.release();
 }
 
@@ -84,23 +87,50 @@ void Stage::find_range(const SolverSpec &spec) {
   });
 }
 
-SingleRefinement Stage::refinement(const SolverSpec &spec, const Array &b, const Guess &guess) {
+void Stage::prepare_to_solve(const SolverSpec &spec) {
   prepare(spec);
   if (null_space_ && spec.project_rhs && !null_space_->knows_range()) find_range(spec);
+}
+
+SingleRefinement Stage::refinement(const SolverSpec &spec, const Array &b, const Guess &guess) {
+  prepare_to_solve(spec);
   return {matrix(), *vectors_, null_space_.get(), spec, b, guess, times()};
 }
 
-Count Stage::find_first_steps(const SolverSpec &spec, const Array &b, Count count) {
-  if (is_singular() || !matrix().has_unknowns() || matrix().ranks()) return 0;
+Count Stage::begin_together(const SolverSpec &spec, const Array &b, const Guess &guesses, Count count) {
+  if (has_given_way_ || !matrix().has_unknowns() || matrix().ranks()) return 0;
   try {
+    prepare_to_solve(spec);
     Instance &method = solver_.method(spec.method);
-    if (!method.solves_many()) return 0;
-    products_.set_up(method, products_.ledger().method);
+    count = JointSolve::width_for(matrix(), method, count);
+    if (count < 2) return 0;
+    if (!joint_ || joint_->width() < count) {
+      joint_.reset();
+      joint_ = std::make_unique<JointSolve>(matrix(), *vectors_, count);
+    }
+    joint_->clear();
+    for (Count j = 0; j < count; ++j) {
+      SingleRefinement &solving =
+          joint_->add(null_space_.get(), spec, b.vector(j), guesses.vector(j), times());
+      if (!solving.judge_guess()) continue;
+      solver_.set_up(spec.reuse);
+      solving.limit_iterations(solver_.patience(spec.reuse));
+      joint_->pose();
+    }
     const PhaseScope phase(times(), Phase::solve);
-    return first_steps_.find(matrix(), method, b, count);
-  } catch (const Error &) {
-    return 0;  // The single solves will meet the same failure, and they can use the fallbacks.
+    joint_->solve(method);
+    return count;
+  } catch (const Error &error) {
+    if (error.status() == TENON_OUT_OF_MEMORY) give_way();
+    return 0;  // The single solves will meet any other failure again, and they can use the fallbacks.
   }
+}
+
+/// The method and the preconditioner hold some of that memory, so they are made again.
+bool Stage::give_way() noexcept {
+  if (!joint_) return false;
+  release();
+  return has_given_way_ = true;
 }
 
 Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Guess &guess, Help help) {
@@ -118,6 +148,7 @@ Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Guess &guess,
         " iterations");
     ++products_.ledger().stale_retries;
     solver_.rebuild();
+    if (joint_) joint_->clear();  // The others that were begun have used the stale one too.
     outcome = attempt(spec, b, guess, {.past = help.past});
   }
   outcome.has_kept = solver_.is_stale();
@@ -126,9 +157,44 @@ Outcome Stage::solve(const SolverSpec &spec, const Array &b, const Guess &guess,
   return outcome;
 }
 
-Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Guess &guess, Help help) {
+/// Copies large vectors of the host's to the GPU while that takes in the new values, and then points b and
+/// the guess to the copies. The set-up thus comes before the guess is judged, so this is done only if the
+/// last guess has needed one.
+void Stage::upload_during_set_up(const SolverSpec &spec, Array &b, Guess &guess) {
+  Matrix &a = matrix();
+  Runtime &runtime = a.device().runtime();
+  const std::size_t bytes = bytes_of(a.scalar(), a.view().rows);
+  if (!has_needed_method_ || !solver_.awaits_set_up() || !runtime.overlaps_upload(bytes) || a.ranks() ||
+      a.view().rows != a.view().cols)
+    return;
+  const auto is_plain = [&](const Array &v) {
+    return v.data != nullptr && v.type == a.scalar() && location_of(v.data) == Runtime::host_memory;
+  };
+  if (!is_plain(b)) return;
+
+  prepare_to_solve(spec);
+  guess.is_uploaded = is_plain(guess.x);
+  const std::array<Upload, 2> uploads{{{vectors_->b.data(), b.data}, {vectors_->x.data(), guess.x.data}}};
+  const double setup_before = times()[Phase::setup];
+  const PhaseScope phase(times(), Phase::verify);
+  runtime.upload_during(std::span(uploads).first(guess.is_uploaded ? 2 : 1), bytes, [this, &spec] {
+    if (spec.stop.guard) vectors_->guard();
+    try {
+      solver_.set_up(spec.reuse);
+    } catch (const Error &error) {
+      if (error.status() < 0) throw;  // Any other failure is kept, and the solve meets it again.
+    }
+  });
+  times()[Phase::verify] -= times()[Phase::setup] - setup_before;
+  b = a.typed(vectors_->b.data());
+}
+
+Outcome Stage::attempt(const SolverSpec &spec, Array b, Guess guess, Help help) {
+  if (joint_ && help.begun >= 0 && help.begun < joint_->size())
+    return joint_->finish(help.begun, solver_.method(spec.method), *vectors_);
+  upload_during_set_up(spec, b, guess);
   SingleRefinement solving = refinement(spec, b, guess);
-  const bool needs_method = solving.judge_guess();
+  const bool needs_method = has_needed_method_ = solving.judge_guess();
   // A system without unknowns ends here, so that no plugin has to handle one.
   if (!matrix().has_unknowns()) return std::move(solving).keep_start(TENON_OK, "");
   try {
@@ -141,7 +207,7 @@ Outcome Stage::attempt(const SolverSpec &spec, const Array &b, const Guess &gues
   }
   solving.limit_iterations(solver_.patience(spec.reuse));
   log(TENON_LOG_DEBUG, "solving with ", spec.method.type);
-  return std::move(solving).run(solver_.method(spec.method), help);
+  return std::move(solving).run(solver_.method(spec.method), help.past);
 }
 
 void Stage::deliver(const Array &x) {

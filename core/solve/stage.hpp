@@ -7,10 +7,15 @@
 
 #include "core/config/solver_spec.hpp"
 #include "core/plugins/solver.hpp"
-#include "core/solve/first_steps.hpp"
-#include "core/solve/single_refinement.hpp"
+#include "core/solve/joint_solve.hpp"
 
 namespace tenon::core {
+
+/// Holds what may shorten the first correction of a solve.
+struct Help {
+  PastSolutions *past = nullptr;
+  Count begun = -1;  // Unless it is negative, the right-hand side had this number in Stage::begin_together().
+};
 
 class Stage {
  public:
@@ -41,9 +46,11 @@ class Stage {
   const std::vector<double> &history() const { return vectors_->history; }
   void deliver(const Array &x);
 
-  /// Calls FirstSteps::find if the method can solve for several vectors at once, and otherwise returns 0.
-  Count find_first_steps(const SolverSpec &spec, const Array &b, Count count);
-  const FirstSteps &first_steps() const { return first_steps_; }
+  /// Finds the first corrections for as many of the `count` right-hand sides as the method takes together,
+  /// and returns their number. It returns 0 if they must be solved in turn, as after any failure.
+  Count begin_together(const SolverSpec &spec, const Array &b, const Guess &guesses, Count count);
+  /// Frees the memory that solving together has taken, for good. Returns whether there was any.
+  bool give_way() noexcept;
 
   /// Computes z = M⁻¹r for tenon_precondition.
   void precondition(const SolverSpec &spec, const Array &r, const Array &z);
@@ -55,13 +62,17 @@ class Stage {
   bool is_singular() const { return products_.additions().null_space || constant_null_space_; }
   void prepare(const SolverSpec &spec);
   void find_range(const SolverSpec &spec);
+  void prepare_to_solve(const SolverSpec &spec);
   SingleRefinement refinement(const SolverSpec &spec, const Array &b, const Guess &guess);
-  Outcome attempt(const SolverSpec &spec, const Array &b, const Guess &guess, Help help);
+  void upload_during_set_up(const SolverSpec &spec, Array &b, Guess &guess);
+  Outcome attempt(const SolverSpec &spec, Array b, Guess guess, Help help);
 
   Products &products_;
   bool constant_null_space_;
   std::unique_ptr<SolveVectors> vectors_;
-  FirstSteps first_steps_;
+  std::unique_ptr<JointSolve> joint_;
+  bool has_given_way_ = false;
+  bool has_needed_method_ = false;  // The last guess was not good enough.
   std::unique_ptr<NullSpace> null_space_;
   Solver solver_;
   std::unique_ptr<Adjoint> adjoint_;

@@ -50,7 +50,8 @@ struct Array {
   /// The array must hold scalars, not indices.
   tenon_scalar scalar() const { return scalar_of(is_complex(type), is_single(type)); }
   Array from(Count element) const { return {static_cast<std::byte *>(data) + bytes_of(type, element), type}; }
-  Array vector(Count number) const { return from(number * leading); }
+  /// Returns the vector with this number, which the others still follow.
+  Array vector(Count number) const { return {from(number * leading).data, type, -1, leading}; }
 
   /// The array must hold scalars in memory that the calling code can reach.
   TENON_ANYWHERE Number element(Count i) const {

@@ -3,8 +3,9 @@
 // The class is generic over its scalar type, and its constructor (const Host &, const tenon_matrix &) does
 // the analysis. It must have setup() and one of apply(Operands<Scalar>), solve(tenon_solve_task &) and
 // advise(tenon_advice &). It may also have view(name), lend(bytes), solve_batch(batch), forget(),
-// observe(attempt), solve_many(count, b, x) and, if it declares `applies_to_each`,
-// apply_each(count, component(i), operands(i)). It reports a failure by throwing an Error.
+// observe(attempt), solve_many(count, b, x), most_together() with solve_together(tasks, statuses, messages)
+// and, if it declares `applies_to_each`, apply_each(count, component(i), operands(i)). It reports a failure
+// by throwing an Error.
 #pragma once
 
 #include <array>
@@ -94,6 +95,11 @@ struct Steps {
     return guarded(
         [&] { self(state).solve_many(count, static_cast<const Scalar *>(b), static_cast<Scalar *>(x)); });
   }
+  static Index most_together(void *state) { return self(state).most_together(); }
+  static int solve_together(void *state, Index count, tenon_solve_task *const *tasks, int *statuses,
+                            const char **messages) {
+    return guarded([&] { self(state).solve_together(std::span(tasks, count), statuses, messages); });
+  }
   static int advise(void *state, tenon_advice *advice) {
     return guarded([&] { self(state).advise(*advice); });
   }
@@ -131,6 +137,10 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { &Component::solve_many; }) table.solve_many = Step::solve_many;
   if constexpr (requires { &Component::advise; }) table.advise = Step::advise;
   if constexpr (requires { &Component::observe; }) table.observe = Step::observe;
+  if constexpr (requires { &Component::solve_together; }) {
+    table.most_together = Step::most_together;
+    table.solve_together = Step::solve_together;
+  }
   return table;
 }
 

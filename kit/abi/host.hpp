@@ -154,11 +154,14 @@ class Operator {
   }
 
   void setup() const { host_.check(host_.table().setup(other_)); }
-  void apply(const void *in, void *out, LoopState loop = {}) const {
+  /// With TENON_MANY_VECTORS it takes `count` vectors, each `leading` elements after the one before.
+  void apply(const void *in, void *out, LoopState loop = {}, Index count = 1, Count leading = 0) const {
     tenon_operands operands{};
     operands.size = sizeof operands;
     operands.in = in;
     operands.out = out;
+    operands.more_vectors = count - 1;
+    operands.in_leading = operands.out_leading = leading;
     operands.stop_flag = loop.stop_flag;
     operands.recording = loop.recording;
     host_.check(host_.table().apply(other_, &operands));

@@ -16,8 +16,7 @@ class RelaxedIndex {
   TENON_KERNEL explicit RelaxedIndex(Index &target) : target_(target) {}
 
   TENON_KERNEL Index load() const { return Everywhere(target_).load(relaxed); }
-  /// May return an older value, from the cache of one multiprocessor, and is far quicker if all threads read
-  /// it.
+  /// May return an older value from a multiprocessor's cache, and is far quicker if all threads read it.
   TENON_KERNEL Index load_cached() const { return Nearby(target_).load(relaxed); }
   TENON_KERNEL void store(Index value) const { Everywhere(target_).store(value, relaxed); }
   /// Stores `value` if the integer holds `expected`, and returns what it held before (compare-and-swap).

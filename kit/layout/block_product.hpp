@@ -10,21 +10,23 @@ namespace tenon::kit {
 
 #ifdef __CUDACC__
 
-/// Calls epilogue(row, (Ax)[row]) for each row. Each row gets enough lanes that each has one batch of loads.
-template <class Scalar, class Epilogue>
-void multiply(Backend &backend, const BlockCsr<Scalar> &a, const Scalar *x, Epilogue epilogue) {
+/// Works like the product with a Layout. Each row gets enough lanes that each has one batch of loads.
+template <class Scalar, class Element, class Epilogue>
+void multiply(Backend &backend, const BlockCsr<Scalar> &a, const Element *x, Epilogue epilogue,
+              Index layers = 1) {
   constexpr int batch = rows::batch<Scalar, 1>;
   int bits = 0;
   while (bits < team_bits && (Count{2} * batch * a.rows() << bits) <= a.entries()) ++bits;
   // The high half of a product with this divides by the width, which is at least 2.
   const auto per_width = static_cast<unsigned>(divide_up(Count{1} << 32, a.width));
-  const auto of_worker = [=, lanes = 1 << bits] TENON_KERNEL(Index worker, Index) {
+  const auto of_worker = [=, lanes = 1 << bits] TENON_KERNEL(Index worker, Index layer) {
+    const Bundle<Element, 1> own{x, a.blocks.cols * a.width, layer_for<Element>(layer)};
     const Index row = worker >> bits, i = row < a.rows() ? row / a.height : 0;
     const Index first = a.blocks.row_start[i], length = row < a.rows() ? a.stride(i) : 0;
     const Scalar *const values = a.values + a.place(i, first, row % a.height);
-    Sums<Scalar, 1> sum;
-    for (Index start = worker & (lanes - 1); start < length; start += lanes * batch) {
-      rows::add_batch(sum, Bundle<Scalar, 1>{x}, [&](int k) {
+    Sums<Element, 1> sum;
+    for (Index start = worker & (lanes - 1); start < length; start += lanes * rows::batch<Element, 1>) {
+      rows::add_batch(sum, own, [&](int k) {
         const Index at = start + k * lanes, block = static_cast<Index>(__umulhi(at, per_width));
         if (at >= length) return rows::Entry<Scalar>{};
         return rows::Entry<Scalar>{true, values[at],
@@ -32,10 +34,10 @@ void multiply(Backend &backend, const BlockCsr<Scalar> &a, const Scalar *x, Epil
       });
     }
     for (int distance = lanes / 2; distance > 0; distance /= 2) sum = sum + from_lane(sum, lane() ^ distance);
-    if (row < a.rows() && worker == row << bits) epilogue(row, sum.of[0]);
+    if (row < a.rows() && worker == row << bits) epilogue(own.first * a.rows() + row, sum.of[0]);
   };
-  backend.for_each_tiled(whole_teams(Count{a.rows()} << bits), {.entries = a.entries(), .scattered = true},
-                         of_worker);
+  backend.for_each_tiled(whole_teams(Count{a.rows()} << bits),
+                         {.entries = a.entries(), .layers = layers, .scattered = true}, of_worker);
 }
 
 #else
@@ -43,21 +45,21 @@ void multiply(Backend &backend, const BlockCsr<Scalar> &a, const Scalar *x, Epil
 inline constexpr Index largest_block = 32;
 
 /// Sums the rows of block row i. They share one gather from x, and each is then a dense inner product.
-template <class Scalar, class Width>
-void sum_block_row(const BlockCsr<Scalar> &a, const Scalar *x, Index i, Width width, double *sums) {
+template <class Scalar, class Element, class Width>
+void sum_block_row(const BlockCsr<Scalar> &a, const Element *x, Index i, Width width, WideOf<Element> *sums) {
   constexpr Index room = 512, lanes = 4;
   const Index first = a.blocks.row_start[i], last = a.blocks.row_start[i + 1], stride = a.stride(i);
-  std::array<double, room> gathered;
-  std::fill_n(sums, a.height, 0);
+  std::array<WideOf<Element>, room> gathered;
+  std::fill_n(sums, a.height, WideOf<Element>{});
   for (Index k = first; k < last;) {
     const Scalar *values = a.values + a.place(i, k);
     Index count = 0;
     for (; k < last && count + width <= room; ++k, count += width) {
-      const Scalar *const from = x + Count{a.blocks.columns[k]} * width;
-      for (Index c = 0; c < width; ++c) gathered[count + c] = from[c];
+      const Element *const from = x + Count{a.blocks.columns[k]} * width;
+      for (Index c = 0; c < width; ++c) gathered[count + c] = widen(from[c]);
     }
     for (Index r = 0; r < a.height; ++r, values += stride) {
-      std::array<double, lanes> parts{};
+      std::array<WideOf<Element>, lanes> parts{};
       Index at = 0;
       for (; at + lanes <= count; at += lanes) {
         rows::prefetch_beyond(values, at);
@@ -70,15 +72,19 @@ void sum_block_row(const BlockCsr<Scalar> &a, const Scalar *x, Index i, Width wi
   }
 }
 
-/// Calls epilogue(row, (Ax)[row]) for each row. A block has at most `largest_block` rows.
-template <class Scalar, class Epilogue>
-void multiply(Backend &backend, const BlockCsr<Scalar> &a, const Scalar *x, Epilogue epilogue) {
-  backend.for_each_tiled(a.blocks.rows, {.entries = a.entries()}, [=](Index i, Index) {
-    std::array<double, largest_block> sums;
-    vectorised(
-        [&] { with_block_size(a.width, [&](auto width) { sum_block_row(a, x, i, width, sums.data()); }); });
-    for (Index r = 0; r < a.height; ++r) epilogue(i * a.height + r, sums[r]);
-  });
+/// Works like the product with a Layout. A block has at most `largest_block` rows.
+template <class Scalar, class Element, class Epilogue>
+void multiply(Backend &backend, const BlockCsr<Scalar> &a, const Element *x, Epilogue epilogue,
+              Index layers = 1) {
+  backend.for_each_tiled(
+      a.blocks.rows, {.entries = a.entries(), .layers = layers}, [=](Index i, Index layer) {
+        const Element *const own = x + Count{layer} * a.blocks.cols * a.width;
+        std::array<WideOf<Element>, largest_block> sums;
+        vectorised([&] {
+          with_block_size(a.width, [&](auto width) { sum_block_row(a, own, i, width, sums.data()); });
+        });
+        for (Index r = 0; r < a.height; ++r) epilogue(layer * a.rows() + i * a.height + r, sums[r]);
+      });
 }
 
 #endif

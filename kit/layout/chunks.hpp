@@ -40,7 +40,7 @@ class Chunks {
     starts_ = std::move(starts);
     // Long rows save four bytes for each entry by having no slice code. The sums take at most half of that.
     a.vectors_per_pass = static_cast<Index>(std::clamp<Count>(
-        Count{2} * a.chunk_entries / a.chunk_count / Count{sizeof(WideOf<Scalar>)}, 1, 128));
+        Count{2} * a.chunk_entries / a.chunk_count / Count{sizeof(WideOf<Scalar>)}, plan.least_vectors, 128));
     sums_ = {backend, chunks_.size() * a.vectors_per_pass};
     a.chunks = chunks_.data();
     a.bitmaps = bitmaps_.data();

@@ -13,6 +13,7 @@
 
 #include "kit/abi/host.hpp"
 #include "kit/sparse/csr.hpp"
+#include "kit/support/pack.hpp"
 
 namespace tenon::kit {
 
@@ -76,6 +77,11 @@ struct Layout {
   TENON_ANYWHERE const Code *code_of(const Slice &slice) const {
     return reinterpret_cast<const Code *>(codes + slice.first_code);
   }
+  /// Returns the chunks' sums for one vector of a pass. A vector of packs takes the room of `pack_width`.
+  template <class Element>
+  TENON_ANYWHERE WideOf<Element> *sums_for(Count vector) const {
+    return reinterpret_cast<WideOf<Element> *>(chunk_sums) + vector * chunk_count;
+  }
   /// Returns the cost of the rows, in entries, once the chunks have been summed.
   Count short_work() const { return Count{csr.rows} + csr.entries - chunk_entries; }
   /// Returns the row's length, or 0 if the row is long or lies beyond the last.
@@ -88,22 +94,23 @@ struct Layout {
   }
 };
 
-/// One worker multiplies `width` vectors of a set at once, starting with vector number `first`.
-template <class Scalar, int width>
+/// One worker multiplies `width` vectors of a set at once, starting with vector number `first`. An element
+/// is a scalar or a Pack.
+template <class Element, int width>
 struct Bundle {
-  const Scalar *set;
+  const Element *set;
   Count leading = 0;
   Index first = 0, count = 1;
 
   /// Where the bundle reaches beyond the set, the last vector stands in for the missing ones.
   TENON_ANYWHERE Count number(int j) const { return width == 1 || first + j < count ? first + j : count - 1; }
-  TENON_ANYWHERE const Scalar *operator[](int j) const { return set + number(j) * leading; }
+  TENON_ANYWHERE const Element *operator[](int j) const { return set + number(j) * leading; }
 };
 
 /// Holds one sum for each vector of a bundle, always in double precision.
-template <class Scalar, int width>
+template <class Element, int width>
 struct Sums {
-  WideOf<Scalar> of[width]{};
+  WideOf<Element> of[width]{};
 
   TENON_ANYWHERE Sums operator+(Sums other) const {
     for (int j = 0; j < width; ++j) other.of[j] = of[j] + other.of[j];

@@ -23,6 +23,7 @@ struct Plan {
   Index long_row = 0, longest_chunk = 0;
   // A chunk gets a bitmap if it spans at most this many columns for each entry.
   Index bitmap_span = never;
+  Index least_vectors = 1;  // The chunks get room for the sums of at least this many vectors.
 };
 
 struct LengthCensus {

@@ -12,8 +12,8 @@ namespace tenon::kit::rows {
 
 inline constexpr int bundle_width = 1;  // The cache keeps a tile of the matrix for the next vector.
 
-template <class Scalar>
-using SliceSums = PerLane<WideOf<Scalar>>;
+template <class Element>
+using SliceSums = PerLane<WideOf<Element>>;
 
 /// Keeps the memory busy between the loops that read a stream. A prefetch past the array's end does no harm.
 template <class T>
@@ -24,11 +24,11 @@ void prefetch_beyond(const T *stream, Count position) {
                                                     (position + ahead) * sizeof(T)));
 }
 
-template <class Scalar>
-SliceSums<Scalar> sum_diagonals(const Layout<Scalar> &a, Slice slice, const Scalar *x, Count first_row) {
+template <class Scalar, class Element>
+SliceSums<Element> sum_diagonals(const Layout<Scalar> &a, Slice slice, const Element *x, Count first_row) {
   const auto *const diagonals = a.template code_of<Diagonal>(slice);
   const Scalar *values = a.values + slice.first_value;
-  SliceSums<Scalar> sums{};
+  SliceSums<Element> sums{};
   for (int step = 0; step < slice.steps; ++step) {
     const Count column = first_row + diagonals[step].offset;
     each_lane_in(diagonals[step].rows,
@@ -46,11 +46,15 @@ inline double masked(double value, std::int64_t keep) {
 inline Complex<double> masked(Complex<double> value, std::int64_t keep) {
   return {masked(value.re, keep), masked(value.im, keep)};
 }
+inline Pack<double> masked(Pack<double> values, std::int64_t keep) {
+  for (double &value : values.of) value = masked(value, keep);
+  return values;
+}
 
 /// A group of rows keeps its sums in registers, and runs until its longest row ends. The shorter rows
 /// multiply whatever follows them and drop the result, which is cheaper than a branch.
-template <class Column, class Scalar>
-SliceSums<Scalar> sum_sorted(const Layout<Scalar> &a, Slice slice, const Scalar *x, Count first_row) {
+template <class Column, class Scalar, class Element>
+SliceSums<Element> sum_sorted(const Layout<Scalar> &a, Slice slice, const Element *x, Count first_row) {
   constexpr int group = slice_overhang;
   const auto *const columns = a.template code_of<Column>(slice);
   const Scalar *const values = a.values + slice.first_value;
@@ -64,16 +68,16 @@ SliceSums<Scalar> sum_sorted(const Layout<Scalar> &a, Slice slice, const Scalar 
     start[step] = static_cast<std::uint16_t>(std::exchange(slot, slot + count));
   }
 
-  SliceSums<Scalar> by_rank, sums;
+  SliceSums<Element> by_rank, sums;
   for (Count first = 0, passed = 0; first < slice_rows; first += group) {
-    std::array<WideOf<Scalar>, group> parts{};
+    std::array<WideOf<Element>, group> parts{};
     std::array<std::int64_t, group> length;
     std::copy_n(lengths + first, group, length.begin());
     for (std::int64_t step = 0; step < length[0]; ++step, passed += group) {
       prefetch_beyond(values, passed);
       prefetch_beyond(columns, passed);
       const Count slot = start[step] + first;
-      std::array<Scalar, group> factors;
+      std::array<Element, group> factors;
       for (int i = 0; i < group; ++i) factors[i] = x[columns[slot + i]];
 #pragma omp simd
       for (int i = 0; i < group; ++i)
@@ -98,15 +102,15 @@ Sum interleaved_sum(Index count, Term term) {
 }
 
 /// If x is too large for the cache, its elements are prefetched well ahead, even for the rows that follow.
-template <class Scalar>
-WideOf<Scalar> sum_csr(const Csr<Scalar> &a, Index begin, Index length, const Scalar *x) {
+template <class Scalar, class Element>
+WideOf<Element> sum_csr(const Csr<Scalar> &a, Index begin, Index length, const Element *x) {
   constexpr Index cached_columns = 1 << 18, distance = 32;
   const Scalar *const values = a.values + begin;
   const Index *const columns = a.columns + begin;
   const auto term = [&](Index k) { return widen(values[k]) * widen(x[columns[k]]); };
   if (a.cols <= cached_columns || a.entries - begin - length < distance)
-    return interleaved_sum<WideOf<Scalar>>(length, term);
-  return interleaved_sum<WideOf<Scalar>>(length, [&](Index k) {
+    return interleaved_sum<WideOf<Element>>(length, term);
+  return interleaved_sum<WideOf<Element>>(length, [&](Index k) {
     __builtin_prefetch(x + columns[k + distance]);
     return term(k);
   });
@@ -123,13 +127,13 @@ inline constexpr auto set_bits = [] {
 }();
 
 /// Each window of masks is first turned back into columns, a byte at a time and without a branch.
-template <class Scalar>
-WideOf<Scalar> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, const Scalar *x) {
+template <class Scalar, class Element>
+WideOf<Element> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, const Element *x) {
   constexpr Count window = 8;
   const Scalar *values = a.csr.values + chunk.begin;
   const Mask *const masks = a.bitmaps + chunk.first_mask;
   x += a.csr.columns[chunk.begin];
-  WideOf<Scalar> sum{};
+  WideOf<Element> sum{};
   for (Count first = 0, end = a.masks_of(chunk); first < end; first += window) {
     std::array<std::uint16_t, 32 * window> columns;
     Index count = 0;
@@ -142,23 +146,23 @@ WideOf<Scalar> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, const Scalar *x)
         count += count_of(byte);
       }
     }
-    sum += interleaved_sum<WideOf<Scalar>>(
+    sum += interleaved_sum<WideOf<Element>>(
         count, [&](Index k) { return widen(values[k]) * widen(x[32 * first + columns[k]]); });
     values += count;
   }
   return sum;
 }
 
-template <class Scalar>
-Sums<Scalar, 1> sum_chunk(const Layout<Scalar> &a, Chunk chunk, Bundle<Scalar, 1> x) {
+template <class Scalar, class Element>
+Sums<Element, 1> sum_chunk(const Layout<Scalar> &a, Chunk chunk, Bundle<Element, 1> x) {
   if (chunk.first_mask != Chunk::no_bitmap) return {{vectorised([&] { return sum_bitmap(a, chunk, x[0]); })}};
   return {{sum_csr(a.csr, chunk.begin, chunk.end - chunk.begin, x[0])}};
 }
 
-template <class Scalar>
-SliceSums<Scalar> sum_short_rows(const Layout<Scalar> &a, const Scalar *x, Index first_row) {
+template <class Scalar, class Element>
+SliceSums<Element> sum_short_rows(const Layout<Scalar> &a, const Element *x, Index first_row) {
   if (a.slices == nullptr) {
-    SliceSums<Scalar> sums{};
+    SliceSums<Element> sums{};
     for (Index row = first_row; row - first_row < slice_rows && row < a.csr.rows; ++row)
       sums[row - first_row] = sum_csr(a.csr, a.csr.row_start[row], a.short_length(row), x);
     return sums;
@@ -181,18 +185,18 @@ Count grain_for(const Layout<Scalar> &a) {
 }
 
 /// Calls finish(row, sums) for each of the worker's rows. The chunks of long rows must have been summed.
-template <class Scalar, class Finish>
-void multiply(const Layout<Scalar> &a, Bundle<Scalar, 1> x, Index worker, Finish finish) {
+template <class Scalar, class Element, class Finish>
+void multiply(const Layout<Scalar> &a, Bundle<Element, 1> x, Index worker, Finish finish) {
   const Index first = worker * slice_rows, count = std::min(slice_rows, a.csr.rows - first);
-  SliceSums<Scalar> sums = vectorised([&] { return sum_short_rows(a, x[0], first); });
+  SliceSums<Element> sums = vectorised([&] { return sum_short_rows(a, x[0], first); });
   if (a.chunk_start && a.chunk_start[first] != a.chunk_start[first + count]) {
-    const WideOf<Scalar> *const parts = a.chunk_sums + x.number(0) * a.chunk_count;
+    const WideOf<Element> *const parts = a.template sums_for<Element>(x.number(0));
     for (Index lane = 0; lane < count; ++lane) {
       for (Index k = a.chunk_start[first + lane]; k < a.chunk_start[first + lane + 1]; ++k)
         sums[lane] += parts[k];
     }
   }
-  for (Index lane = 0; lane < count; ++lane) finish(first + lane, Sums<Scalar, 1>{{sums[lane]}});
+  for (Index lane = 0; lane < count; ++lane) finish(first + lane, Sums<Element, 1>{{sums[lane]}});
 }
 
 }  // namespace tenon::kit::rows

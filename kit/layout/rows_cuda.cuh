@@ -15,15 +15,15 @@ struct Entry {
 };
 
 /// A batch has as many entries as 64 registers can hold together with their elements of x.
-template <class Scalar, int width>
-inline constexpr int batch = (sizeof(WideOf<Scalar>) > sizeof(double) ? 4 : 8) / width;
+template <class Element, int width>
+inline constexpr int batch = (sizeof(WideOf<Element>) > sizeof(double) ? 4 : 8) / width;
 
 /// Adds the terms of entry(0), entry(1), ... of a batch. All loads are issued before the first is used.
-template <class Scalar, int width, class Fetch>
-__device__ void add_batch(Sums<Scalar, width> &sums, Bundle<Scalar, width> x, Fetch entry) {
-  constexpr int size = batch<Scalar, width>;
-  Entry<Scalar> entries[size];
-  Scalar factors[size][width]{};
+template <class Element, int width, class Fetch>
+__device__ void add_batch(Sums<Element, width> &sums, Bundle<Element, width> x, Fetch entry) {
+  constexpr int size = batch<Element, width>;
+  decltype(entry(0)) entries[size];
+  Element factors[size][width]{};
 #pragma unroll
   for (int k = 0; k < size; ++k) entries[k] = entry(k);
 #pragma unroll
@@ -47,13 +47,13 @@ __device__ Entry<Scalar> masked_entry(const Scalar *values, Index &slot, Mask ma
   return {has_lane(mask), has_lane(mask) ? load_once(values[mine]) : Scalar{}, column};
 }
 
-template <class Scalar, int width>
-__device__ Sums<Scalar, width> sum_diagonals(const Layout<Scalar> &a, Slice slice, Bundle<Scalar, width> x,
-                                             Index row) {
+template <class Scalar, class Element, int width>
+__device__ Sums<Element, width> sum_diagonals(const Layout<Scalar> &a, Slice slice, Bundle<Element, width> x,
+                                              Index row) {
   const Diagonal *const diagonals = a.template code_of<Diagonal>(slice);
-  Sums<Scalar, width> sums;
+  Sums<Element, width> sums;
   Index slot = slice.first_value;
-  for (int step = 0; step < slice.steps; step += batch<Scalar, width>) {
+  for (int step = 0; step < slice.steps; step += batch<Element, width>) {
     add_batch(sums, x, [&](int k) {
       const Diagonal diagonal = step + k < slice.steps ? diagonals[step + k] : Diagonal{};
       return masked_entry(a.values, slot, diagonal.rows, static_cast<Index>(Count{row} + diagonal.offset));
@@ -63,15 +63,15 @@ __device__ Sums<Scalar, width> sum_diagonals(const Layout<Scalar> &a, Slice slic
 }
 
 /// Lane k sums the row of rank k, and then fetches the sum of its own row from the lane that has it.
-template <class Column, class Scalar, int width>
-__device__ Sums<Scalar, width> sum_sorted(const Layout<Scalar> &a, Slice slice, Bundle<Scalar, width> x,
-                                          Index row) {
+template <class Column, class Scalar, class Element, int width>
+__device__ Sums<Element, width> sum_sorted(const Layout<Scalar> &a, Slice slice, Bundle<Element, width> x,
+                                           Index row) {
   const Scalar *const values = a.values + slice.first_value;
   const Column *const columns = a.template code_of<Column>(slice);
   const int length = a.lengths[row], rank = a.ranks[row];
   x.set += slice.base;
-  Sums<Scalar, width> sums;
-  for (int step = 0, slot = lane(); step < slice.steps; step += batch<Scalar, width>) {
+  Sums<Element, width> sums;
+  for (int step = 0, slot = lane(); step < slice.steps; step += batch<Element, width>) {
     add_batch(sums, x, [&](int k) {
       Entry<Scalar> entry;
       if (step + k < length) entry = {true, load_once(values[slot]), load_once(columns[slot])};
@@ -83,14 +83,14 @@ __device__ Sums<Scalar, width> sum_sorted(const Layout<Scalar> &a, Slice slice, 
 }
 
 /// Sums `length` entries of CSR with a group of 2^lane_bits lanes. Each lane gets its group's sum.
-template <class Scalar, int width>
-__device__ Sums<Scalar, width> sum_csr(const Csr<Scalar> &a, Index begin, Index length, int lane_bits,
-                                       Bundle<Scalar, width> x) {
+template <class Scalar, class Element, int width>
+__device__ Sums<Element, width> sum_csr(const Csr<Scalar> &a, Index begin, Index length, int lane_bits,
+                                        Bundle<Element, width> x) {
   const int lanes = 1 << lane_bits;
   const Scalar *const values = a.values + begin;
   const Index *const columns = a.columns + begin;
-  Sums<Scalar, width> sums;
-  for (Index first = lane() % lanes; first < length; first += lanes * batch<Scalar, width>) {
+  Sums<Element, width> sums;
+  for (Index first = lane() % lanes; first < length; first += lanes * batch<Element, width>) {
     add_batch(sums, x, [&](int k) {
       const Index at = first + k * lanes;
       if (at >= length) return Entry<Scalar>{};
@@ -105,15 +105,15 @@ __device__ Sums<Scalar, width> sum_csr(const Csr<Scalar> &a, Index begin, Index 
 }
 
 /// Each lane takes one column of a mask. The warp fetches 32 masks at a time, one round ahead.
-template <class Scalar, int width>
-__device__ Sums<Scalar, width> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, Bundle<Scalar, width> x) {
+template <class Scalar, class Element, int width>
+__device__ Sums<Element, width> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, Bundle<Element, width> x) {
   const Index masks = a.masks_of(chunk);
   const auto fetch = [&](Index i) { return i < masks ? load_once(a.bitmaps[chunk.first_mask + i]) : 0; };
   x.set += Count{a.csr.columns[chunk.begin]} + lane();
-  Sums<Scalar, width> sums;
+  Sums<Element, width> sums;
   Index slot = chunk.begin;
   Mask held = 0, ahead = fetch(lane());
-  for (Index step = 0; step < masks; step += batch<Scalar, width>) {
+  for (Index step = 0; step < masks; step += batch<Element, width>) {
     if (step % team_size == 0) {
       held = ahead;
       ahead = fetch(step + team_size + lane());
@@ -125,8 +125,8 @@ __device__ Sums<Scalar, width> sum_bitmap(const Layout<Scalar> &a, Chunk chunk, 
   return warp_sum(sums);
 }
 
-template <class Scalar, int width>
-__device__ Sums<Scalar, width> sum_chunk(const Layout<Scalar> &a, Chunk chunk, Bundle<Scalar, width> x) {
+template <class Scalar, class Element, int width>
+__device__ Sums<Element, width> sum_chunk(const Layout<Scalar> &a, Chunk chunk, Bundle<Element, width> x) {
   if (chunk.first_mask != Chunk::no_bitmap) return sum_bitmap(a, chunk, x);
   return sum_csr(a.csr, chunk.begin, chunk.end - chunk.begin, team_bits, x);
 }
@@ -142,11 +142,11 @@ constexpr Count grain_for(const Layout<Scalar> &) {
 }
 
 /// Calls finish(row, sums) if this worker is its row's first. The chunks of long rows must have been summed.
-template <class Scalar, int width, class Finish>
-__device__ void multiply(const Layout<Scalar> &a, Bundle<Scalar, width> x, Index worker, Finish finish) {
+template <class Scalar, class Element, int width, class Finish>
+__device__ void multiply(const Layout<Scalar> &a, Bundle<Element, width> x, Index worker, Finish finish) {
   const Index row = worker >> a.lane_bits;
   const bool ends_row = row < a.csr.rows && worker == row << a.lane_bits;
-  Sums<Scalar, width> sums;
+  Sums<Element, width> sums;
   bool may_be_long = a.chunk_start != nullptr;
   if (a.slices == nullptr) {
     sums = sum_csr(a.csr, row < a.csr.rows ? a.csr.row_start[row] : 0, a.short_length(row), a.lane_bits, x);
@@ -161,8 +161,8 @@ __device__ void multiply(const Layout<Scalar> &a, Bundle<Scalar, width> x, Index
   if (may_be_long) {
     const Index begin = ends_row ? a.chunk_start[row] : 0, end = ends_row ? a.chunk_start[row + 1] : 0;
     for (int j = 0; j < width; ++j) {
-      const WideOf<Scalar> *const parts = a.chunk_sums + x.number(j) * a.chunk_count;
-      sums.of[j] += range_sum<WideOf<Scalar>>(begin, end, [&](Index k) { return parts[k]; });
+      const WideOf<Element> *const parts = a.template sums_for<Element>(x.number(j));
+      sums.of[j] += range_sum<WideOf<Element>>(begin, end, [&](Index k) { return parts[k]; });
     }
   }
   if (ends_row) finish(row, sums);

@@ -5,6 +5,7 @@
 
 #include "kit/abi/component.hpp"
 #include "plugins/amg/finest/real_matrix.hpp"
+#include "plugins/amg/many_vectors.hpp"
 #include "plugins/amg/report.hpp"
 
 namespace tenon::amg {
@@ -85,7 +86,8 @@ class Build {
         finest_(backend, a, said, a.rows <= settings.coarse_rows),
         multigrid_(backend, finest_.matrix(), finest_.blocks(), finest_.near_null_space(), settings),
         in_(backend, is_complex || !finest_.embedding().is_identity() ? finest_.matrix().rows : 0),
-        out_(backend, in_.size()) {
+        out_(backend, in_.size()),
+        scales_(backend, Count{2} * most_layers) {
     fill(backend, in_.data(), in_.size(), 0.0);  // The slots of missing unknowns stay zero.
     report(backend, settings, said, finest_, multigrid_);
   }
@@ -105,11 +107,33 @@ class Build {
     }
   }
 
+  /// Takes `count` real vectors at once, or returns false if the cycle cannot.
+  template <class Real>
+  bool apply_to_many(Backend &backend, RealVectors<const Real> in, RealVectors<Real> out, Index count) {
+    constexpr Index most = most_layers * pack_width;
+    const Level &finest = multigrid_.hierarchy().levels().front();
+    return multigrid_.with_cycle([&](auto &cycle) {
+      auto *const b = cycle.packed_b(backend);
+      for (Index first = 0; b && first < count; first += most) {
+        const Pass<Real> pass{in,
+                              out,
+                              first,
+                              std::min(most, count - first),
+                              rows_,
+                              finest_.embedding(),
+                              finest.row_norms.norms()};
+        apply_in_packs(backend, cycle, b, finest.a.rows, pass, scales_.data());
+      }
+      return b != nullptr;
+    });
+  }
+
  private:
   Index rows_;
   FinestLevel finest_;
   Multigrid multigrid_;
   Buffer<double> in_, out_;  // They are empty if the cycle can work on the caller's own vectors.
+  Buffer<Pack<double>> scales_;
 };
 
 template <class Scalar>
@@ -138,9 +162,13 @@ class Amg {
   void apply(Operands<Scalar> v) {
     using Real = RealOf<Scalar>;
     const InLoop scope(backend_, v.loop);
-    if (build_)
-      build_->apply(backend_, reinterpret_cast<const Real *>(v.in), reinterpret_cast<Real *>(v.out),
-                    is_complex<Scalar> ? 2 : 1);
+    if (!build_) return;
+    constexpr Index parts = is_complex<Scalar> ? 2 : 1;
+    const RealVectors<const Real> in{reinterpret_cast<const Real *>(v.in), v.in_leading * parts, parts};
+    const RealVectors<Real> out{reinterpret_cast<Real *>(v.out), v.out_leading * parts, parts};
+    if (v.count > 1 && build_->apply_to_many(backend_, in, out, v.count * parts)) return;
+    for (Index j = 0; j < v.count; ++j)
+      build_->apply(backend_, in.data + j * in.leading, out.data + j * out.leading, parts);
   }
 
  private:
@@ -175,7 +203,7 @@ constexpr std::array options{
 const Registration<Amg> amg({
     .name = "amg",
     .role = TENON_ROLE_PRECONDITIONER,
-    .flags = made_of_primitives | TENON_TAKES_SINGULAR,
+    .flags = made_of_primitives | TENON_TAKES_SINGULAR | TENON_MANY_VECTORS,
     .help = "Algebraic multigrid by smoothed aggregation, for systems from a mesh.",
     .options = options,
 });

@@ -65,6 +65,7 @@ class Adviser {
     plan.reason.insert(0, occasion);
     controller_ = std::make_unique<Controller>(std::move(plan), facts.digits);
     outline_ = Outline::of(facts.traits);
+    test_ = outline_.has_symmetry() ? SymmetryTest::checksum : SymmetryTest::entries;
     sets_ = sets_with_gain_ = 0;
   }
 
@@ -74,7 +75,8 @@ class Adviser {
     constexpr Count symmetry_period = 16;
     const bool tests_symmetry = outline_.has_symmetry() || sets_with_gain_ > 0 || sets_ % symmetry_period < 2;
     ++sets_;
-    const Outline now = find_outline(backend_, a_, tests_symmetry);
+    SymmetryTest none = SymmetryTest::none;
+    const Outline now = find_outline(backend_, a_, tests_symmetry ? test_ : none);
     if (const char *const lost = outline_.lost_in(now))
       return plan(advice, text("the values are no longer ", lost, ", and "));
     const char *const gained = outline_.gained_in(now);
@@ -97,6 +99,7 @@ class Adviser {
   tenon_matrix matrix_;
   Csr<Scalar> a_;
   Outline outline_;  // The plan was made for it.
+  SymmetryTest test_ = SymmetryTest::entries;
   std::optional<Extent> extent_;
   std::unique_ptr<Controller> controller_;
   std::string solvers_;

@@ -26,7 +26,7 @@ class Planner {
     std::string reason = choose();
     solvers_[0].is_candidate = true;
     if (has_rivals_) add_rivals();
-    if (!facts_.on_gpu) add_efforts_on_gpu();
+    if (has_rivals_ && !facts_.on_gpu) add_efforts_on_gpu();
     return {std::move(solvers_), std::move(reason), std::clamp(facts_.entries / 30'000.0, 1.0, 6.0)};
   }
 
@@ -176,8 +176,7 @@ class Planner {
     Facts there = facts_;
     there.on_gpu = true;
     for (Proposal &solver : solvers_) {
-      if (solver.is_candidate && (solver.kind == Kind::jacobi || solver.kind == Kind::multigrid) &&
-          has_rivals_)
+      if (solver.is_candidate && (solver.kind == Kind::jacobi || solver.kind == Kind::multigrid))
         solver.on_gpu = Effort::of(solver.kind, there, extent_);
     }
   }
@@ -290,8 +289,8 @@ class Planner {
   const kit::Traits &traits_;
   Extent extent_;
   std::vector<Proposal> solvers_;
-  bool has_rivals_ =
-      false;  // The choice is one of speed, and neither the matrix's shape nor the user has made it.
+  // The choice is one of speed, and neither the matrix's shape nor the user has made it.
+  bool has_rivals_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "kit/layout/product.hpp"
 #include "plugins/krylov/method.hpp"
 #include "plugins/krylov/null_projection.hpp"
+#include "plugins/krylov/turn.hpp"
 
 namespace tenon::krylov {
 
@@ -15,19 +16,30 @@ class PlainSpace {
   PlainSpace(const Host &host, const tenon_matrix &matrix, Coefficients *c)
       : backend(host), a(host, matrix), n_(matrix.rows), c_(c) {}
 
+  /// Makes the following operations those of the right-hand side with these coefficients.
+  void serve(Coefficients *c, Turn turn = {}) {
+    c_ = c;
+    turn_ = turn;
+  }
+  const Turn &turn() const { return turn_; }
+
   template <class Body>
   void for_each(Count count, Body body, Count grain = Backend::default_grain) {
-    backend.for_each(count, body, grain);
+    if (turn_.is_due()) backend.for_each(count, body, grain);
   }
 
   template <class Sum, class Term, class Finish>
   void reduce(Count count, Term term, Finish finish) {
-    backend.reduce<Sum>(count, term, Conclusion<Sum, Finish>{c_, finish});
+    if (turn_.is_due()) backend.reduce<Sum>(count, term, Conclusion<Sum, Finish>{c_, finish});
   }
 
   template <class Sum, class Term, class Finish>
   void multiply_by(const Product<Scalar> &product, const Scalar *in, Scalar *out, Term term, Finish finish) {
-    product.template apply_and_reduce<Sum>(backend, in, out, term, Conclusion<Sum, Finish>{c_, finish});
+    if (turn_.is_alone() && product.fuses())
+      return product.template apply_and_reduce<Sum>(backend, in, out, term,
+                                                    Conclusion<Sum, Finish>{c_, finish});
+    turn_.apply(product, in, out, backend.loop());
+    reduce<Sum>(product.rows(), [=] TENON_KERNEL(Index row) -> Sum { return term(row, out[row]); }, finish);
   }
 
   template <class Sum, class Term, class Finish>
@@ -57,6 +69,7 @@ class PlainSpace {
  protected:
   Index n_;
   Coefficients *c_;
+  Turn turn_;
 };
 
 template <class Scalar, class Coefficients>
@@ -64,6 +77,7 @@ class DeviceSpace : public PlainSpace<Scalar, Coefficients> {
   using Plain = PlainSpace<Scalar, Coefficients>;
   using Plain::c_;
   using Plain::n_;
+  using Plain::turn_;
 
  public:
   using Plain::backend;
@@ -77,13 +91,13 @@ class DeviceSpace : public PlainSpace<Scalar, Coefficients> {
   template <class Update>
   void precondition(Scalar *in, Scalar *out, Update update) {
     if (diagonal_) {
-      backend.for_each(n_, [=, inverse = *diagonal_] TENON_KERNEL(Index i) {
+      this->for_each(n_, [=, inverse = *diagonal_] TENON_KERNEL(Index i) {
         const Scalar mi = inverse[i];
         out[i] = mi * (in[i] = update(i));
       });
     } else {
-      backend.for_each(n_, [=] TENON_KERNEL(Index i) { in[i] = update(i); });
-      m.apply(in, out, backend.loop());
+      this->for_each(n_, [=] TENON_KERNEL(Index i) { in[i] = update(i); });
+      turn_.apply(m, in, out, backend.loop());
     }
   }
 
@@ -109,12 +123,16 @@ class DeviceSpace : public PlainSpace<Scalar, Coefficients> {
       return updated.term;
     };
     this->template reduce<First>(n_, store, finish_first);
-    m.apply(in, out, backend.loop());
+    turn_.apply(m, in, out, backend.loop());
     this->template reduce<Second>(
         n_, [=] TENON_KERNEL(Index i) -> Second { return term(in[i], out[i]); }, finish_second);
   }
 
-  void project(Scalar *r) { projection_.apply(r, &c_->task); }
+  void project(Scalar *r) {
+    if (turn_.is_due()) projection_.apply(r, &c_->task);
+  }
+
+  bool has_diagonal_preconditioner() const { return diagonal_ != nullptr; }
 
   /// Returns the flags that all components in the loop have.
   unsigned flags() const { return this->a.flags() & (diagonal_ ? ~0U : m.flags()); }

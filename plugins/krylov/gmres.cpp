@@ -25,6 +25,7 @@ struct Gmres : Method<Scalar, GmresCoefficients<Scalar>> {
   using Coefficients = GmresCoefficients<Scalar>;
   using Wide = WideOf<Scalar>;
 
+  static constexpr bool has_short_recurrence = false;
   static constexpr const char *needs =
       "a nonsingular matrix, and a longer restart or a stronger preconditioner";
 

@@ -82,6 +82,8 @@ struct Method {
   /// Fixed (Dirichlet) rows are satisfied first, since they could spoil the matrix's symmetry or
   /// definiteness.
   static constexpr bool spares_fixed_rows = true;
+  /// It then keeps few vectors, needs no finish(), and so can take several right-hand sides together.
+  static constexpr bool has_short_recurrence = true;
 
   Index n;
   Coefficients *c;

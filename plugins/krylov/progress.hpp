@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <string>
 
 #include "kit/support/error.hpp"
 #include "kit/support/scalar.hpp"
@@ -103,18 +104,17 @@ struct Progress {
     hosts.history_length = task.history_length;
   }
 
-  /// Throws unless the iteration has succeeded. `needs` says what the method asks of a matrix.
-  void explain(const char *needs) const {
+  /// Says why the iteration has failed, or returns "". `needs` says what the method asks of a matrix.
+  std::string failure(const char *needs) const {
     switch (status) {
-      case TENON_OK: return;
-      case TENON_NOT_CONVERGED: throw Error(status, "the iteration cap was reached");
-      case TENON_SINGULAR: throw Error(status, "the matrix is singular, and b is not in its range");
+      case TENON_OK: return "";
+      case TENON_NOT_CONVERGED: return "the iteration cap was reached";
+      case TENON_SINGULAR: return "the matrix is singular, and b is not in its range";
       case TENON_NOT_FINITE:
-        throw Error(status, "NaN or Inf arose after ", task.iterations,
+        return text("NaN or Inf arose after ", task.iterations,
                     " iterations; scale the system, or try another preconditioner");
       default:
-        throw Error(status,
-                    status == TENON_DIVERGED    ? "diverged"
+        return text(status == TENON_DIVERGED    ? "diverged"
                     : status == TENON_STAGNATED ? "stagnated"
                                                 : "broke down",
                     " after ", task.iterations, " iterations; it needs ", needs);

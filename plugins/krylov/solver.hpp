@@ -7,7 +7,7 @@
 #include "kit/abi/component.hpp"
 #include "kit/sparse/fixed_rows.hpp"
 #include "plugins/krylov/batch.hpp"
-#include "plugins/krylov/device_space.hpp"
+#include "plugins/krylov/together.hpp"
 
 namespace tenon::krylov {
 
@@ -29,12 +29,13 @@ class Iteration {
       loop_.take_body(loop_body(space_.flags()));
     if (std::exchange(method_.x, static_cast<Scalar *>(task.x)) != task.x) loop_.forget();
     fill(space_.backend, method_.c, 1, {{task, epsilon<Scalar>, method_.n}});
+    space_.serve(method_.c);
     method_.start(space_, b);
     loop_.repeat_until(&method_.c->stopped, [this] { method_.iterate(space_); });
     method_.finish(space_);
     const auto progress = space_.backend.template read<Progress>(method_.c);
     progress.hand_over(task);
-    progress.explain(Method::needs);
+    if (progress.status != TENON_OK) throw Error(progress.status, progress.failure(Method::needs));
   }
 
   typename Method::Options options_;
@@ -66,13 +67,24 @@ class Solver : Iteration<Method, DeviceSpace<typename Method::Scalar, typename M
     this->space_.backend.report("fixed_rows", Count{fixed_->count()});
   }
 
-  void solve(tenon_solve_task &task) {
-    const auto *b = static_cast<const Scalar *>(task.b);
-    if (fixed_ && starts_with_fixed_rows_) {
-      fixed_->satisfy(this->space_.a, b, static_cast<Scalar *>(task.x), this->method_.r);
-      b = this->method_.r;
-    }
-    this->run(task, b);
+  void solve(tenon_solve_task &task) { this->run(task, remaining_b(task, this->method_.r)); }
+
+  /// With a diagonal M only the reads of A are shared, and that makes up for the fused kernels only if A is
+  /// too large for the cache.
+  Index most_together() const {
+    constexpr Index large_matrix = 1 << 20;
+    const auto &space = this->space_;
+    const bool gains = space.has_diagonal_preconditioner() ? a_.entries >= large_matrix
+                                                           : (space.m.flags() & TENON_MANY_VECTORS) != 0;
+    const bool can = (space.a.flags() & TENON_MANY_VECTORS) != 0 && (space.flags() & TENON_RECORDABLE) != 0;
+    return Method::has_short_recurrence && gains && can ? most_right_hand_sides : 1;
+  }
+
+  void solve_together(std::span<tenon_solve_task *const> tasks, int *statuses, const char **messages) {
+    if (!together_ || together_->width() < std::ssize(tasks))
+      together_.emplace(this->space_, this->options_, a_.rows, static_cast<Index>(tasks.size()));
+    const auto prepare = [this](const tenon_solve_task &task, Scalar *r) { return remaining_b(task, r); };
+    together_->solve(tasks, prepare, statuses, messages);
   }
 
   void solve_batch(const tenon_batch &batch) {
@@ -82,10 +94,19 @@ class Solver : Iteration<Method, DeviceSpace<typename Method::Scalar, typename M
   }
 
  private:
+  /// Returns what remains of b once the fixed rows are satisfied, which it may leave in r.
+  const Scalar *remaining_b(const tenon_solve_task &task, Scalar *r) {
+    const auto *const b = static_cast<const Scalar *>(task.b);
+    if (!fixed_ || !starts_with_fixed_rows_) return b;
+    fixed_->satisfy(this->space_.a, b, static_cast<Scalar *>(task.x), r);
+    return r;
+  }
+
   Csr<Scalar> a_;
   std::optional<FixedRows<Scalar>> fixed_;
   bool starts_with_fixed_rows_ = false;
   BatchSolver<Method> batch_;
+  std::optional<Together<Method>> together_;
 };
 
 /// A static object of this type adds the method to the plugin.

@@ -61,5 +61,20 @@ TEST_P(Allocation, RefreshingAHierarchyMakesNone) {
   EXPECT_GE(system.integer("preconditioner.levels"), 3);
 }
 
+TEST_P(Allocation, NorDoesSolvingForSeveralRightHandSidesTogether) {
+  const Csr a = make_problem("poisson2d:50");
+  const Vector b = random_vector(std::size_t{3} * a.rows, 1);
+  const System system = system_for(a, {{"preset", "amg-cg"}, {"start", "zero"}});
+  Vector x(b.size());
+  long before = 0;
+  for (int step = 0; step < 4; ++step) {
+    ASSERT_EQ(tenon_set_values(system, a.values.data()), TENON_OK);
+    ASSERT_EQ(tenon_solve_many(system, 3, b.data(), a.rows, x.data(), a.rows), TENON_OK);
+    if (step == 0) before = heap::made();
+  }
+  EXPECT_EQ(heap::made() - before, 0);
+  EXPECT_EQ(system.integer("solved_together"), 3);
+}
+
 }  // namespace
 }  // namespace tenon::test

@@ -68,17 +68,6 @@ void invert(Backend &backend, const Csr<double> &a, const RowNorms &row_norms, d
   }
 }
 
-template <class Real, class Out>
-void apply_inverse(Backend &backend, Index n, const double *inverse, const Real *b, Out *out,
-                   const double *inverse_scale) {
-  const auto of_worker = [=] TENON_KERNEL(Index worker) {
-    const Index i = worker / team_size;
-    const auto sum = team_sum<double>(0, n, [&](Index j) { return inverse[i * n + j] * b[j]; });
-    if (lane() == 0) out[i] = static_cast<Out>(inverse_scale ? *inverse_scale * sum : sum);
-  };
-  backend.for_each(Count{n} * team_size, of_worker);
-}
-
 class DenseInverse final : public CoarseSolver {
  public:
   DenseInverse(Backend &backend, const Level &level)
@@ -100,6 +89,7 @@ class DenseInverse final : public CoarseSolver {
                    auto *out) { apply_inverse(backend, level_.a.rows, elements_.data(), in, out, x.scale); },
                b, x.x);
   }
+  const double *inverse() const override { return elements_.data(); }
 
  private:
   const Level &level_;

@@ -37,6 +37,12 @@ class Multigrid {
     if (double_) double_->apply(backend, in, out);
   }
 
+  /// Returns work(cycle) for the cycle in use.
+  template <class Work>
+  auto with_cycle(Work work) {
+    return single_ ? work(*single_) : work(*double_);
+  }
+
   const Hierarchy &hierarchy() const { return hierarchy_; }
   bool is_single() const { return single_.has_value(); }
 

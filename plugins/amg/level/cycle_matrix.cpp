@@ -60,6 +60,7 @@ void CycleMatrix<Real>::lay_out(Backend &backend, bool sliced) {
   if (!sliced || !plan.slices || (team_size > 1 && is_ragged(census))) {
     plan = plan_in_csr(matrix.rows, matrix.entries, census);
   }
+  plan.least_vectors = most_layers * pack_width;
   layout_.csr = {matrix};
   layout_.long_row = plan.long_row;
   layout_.lane_bits = plan.lane_bits;

@@ -11,6 +11,9 @@ namespace tenon::amg {
 
 using namespace kit;
 
+/// A product takes at most this many layers of packs.
+inline constexpr Index most_layers = 2;
+
 /// Yields aᵢⱼ · column_factors[j] / row_divisors[i]. A null array stands for ones.
 template <class Value>
 struct Scaled {

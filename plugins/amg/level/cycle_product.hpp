@@ -12,16 +12,17 @@
 
 namespace tenon::amg {
 
-/// Calls epilogue(row, (Ax)[row]) for each row.
-template <class Real, class Epilogue>
-void multiply(Backend &backend, const CycleMatrix<Real> &a, const Real *x, Epilogue epilogue) {
-  if (a.has_blocks()) return kit::multiply(backend, a.blocks(), x, epilogue);
+/// Calls epilogue(row, (Ax)[row]) for each row, as kit::multiply does.
+template <class Real, class Element, class Epilogue>
+void multiply(Backend &backend, const CycleMatrix<Real> &a, const Element *x, Epilogue epilogue,
+              Index layers) {
+  if (a.has_blocks()) return kit::multiply(backend, a.blocks(), x, epilogue, layers);
 #ifdef __CUDACC__
-  if constexpr (std::is_same_v<Real, float>) {
+  if constexpr (std::is_same_v<Element, float>) {
     if (lean::suits(a.layout())) return lean::multiply(backend, a.layout(), x, epilogue);
   }
 #endif
-  kit::multiply(backend, a.layout(), x, epilogue);
+  kit::multiply(backend, a.layout(), x, epilogue, layers);
 }
 
 }  // namespace tenon::amg

@@ -32,12 +32,13 @@ struct Level {
 };
 
 /// The present iterate of a level is factor·x. It starts as 0·b, so that a first Jacobi sweep only has to set
-/// the factor.
-template <class Real>
+/// the factor. An element is a real number, or a Pack for several right-hand sides.
+template <class Element>
 struct Iterate {
-  const Real *b;
-  Real *next, *other;  // Both may be overwritten.
-  const Real *x = b;
+  const Element *b;
+  Element *next, *other;  // Both may be overwritten.
+  Index layers = 1;
+  const Element *x = b;
   double factor = 0;
 
   /// Makes what has been written to `next` the present x.

@@ -15,36 +15,50 @@
 namespace tenon::amg {
 namespace {
 
-template <class Real>
-class Polynomial final : public Smoother<Real> {
+template <class Element, class Base = Sweeps<Element>>
+class PolynomialSweeps : public Base {
  public:
-  Polynomial(const CycleMatrix<Real> &a, std::vector<double> omegas) : a_(a), omegas_(std::move(omegas)) {}
+  PolynomialSweeps(const CycleMatrix<RealOf<Element>> &a, std::vector<double> omegas)
+      : a_(a), omegas_(std::move(omegas)) {}
 
-  void update(Backend &) override {}
-  bool needs_two_vectors() const override { return omegas_.size() > 1; }
-
-  void presmooth(Backend &backend, Iterate<Real> &at) const override {
+  void presmooth(Backend &backend, Iterate<Element> &at) const override {
     at.factor = omegas_.front();
     sweep(backend, at, std::span(omegas_).subspan(1));
   }
 
-  void postsmooth(Backend &backend, Iterate<Real> &at) const override { sweep(backend, at, omegas_); }
+  void postsmooth(Backend &backend, Iterate<Element> &at) const override { sweep(backend, at, omegas_); }
 
-  void finish(Backend &backend, Iterate<Real> &at, Output out) const override {
-    sweep(backend, at, std::span(omegas_).first(omegas_.size() - 1));
-    std::visit([&](auto *x) { relax(backend, a_, at, 1, omegas_.back(), x, out.scale); }, out.x);
-  }
-
- private:
-  void sweep(Backend &backend, Iterate<Real> &at, std::span<const double> omegas) const {
+ protected:
+  void sweep(Backend &backend, Iterate<Element> &at, std::span<const double> omegas) const {
     for (const double omega : omegas) {
       relax(backend, a_, at, 1, omega, at.next);
       at.advance();
     }
   }
 
-  const CycleMatrix<Real> &a_;
+  const CycleMatrix<RealOf<Element>> &a_;
   std::vector<double> omegas_;
+};
+
+template <class Real>
+class Polynomial final : public PolynomialSweeps<Real, Smoother<Real>> {
+  using Base = PolynomialSweeps<Real, Smoother<Real>>;
+  using Base::a_, Base::omegas_;
+
+ public:
+  using Base::Base;
+
+  void update(Backend &) override {}
+  bool needs_two_vectors() const override { return omegas_.size() > 1; }
+
+  void finish(Backend &backend, Iterate<Real> &at, Output out) const override {
+    this->sweep(backend, at, std::span(omegas_).first(omegas_.size() - 1));
+    std::visit([&](auto *x) { relax(backend, a_, at, 1, omegas_.back(), x, out.scale); }, out.x);
+  }
+
+  std::unique_ptr<Sweeps<Pack<Real>>> for_packs(Backend &) const override {
+    return std::make_unique<PolynomialSweeps<Pack<Real>>>(a_, omegas_);
+  }
 };
 
 }  // namespace

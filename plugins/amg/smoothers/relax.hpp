@@ -7,8 +7,8 @@
 namespace tenon::amg {
 
 /// Sets out = kept·x + ω(b - Ax), multiplied by *scale unless that is null.
-template <class Real, class Out>
-void relax(Backend &backend, const CycleMatrix<Real> &a, const Iterate<Real> &at, double kept, double omega,
-           Out *out, const double *scale = nullptr);
+template <class Real, class Element, class Out>
+void relax(Backend &backend, const CycleMatrix<Real> &a, const Iterate<Element> &at, double kept,
+           double omega, Out *out, const double *scale = nullptr);
 
 }  // namespace tenon::amg

@@ -11,23 +11,31 @@
 
 namespace tenon::amg {
 
-/// A smoother works on D⁻¹A x = b, in the cycle's precision.
-template <class Real>
-class Smoother {
+/// The sweeps work on D⁻¹A x = b, in the cycle's precision.
+template <class Element>
+class Sweeps {
  public:
-  virtual ~Smoother() = default;
+  virtual ~Sweeps() = default;
 
+  /// Starts from x = 0.
+  virtual void presmooth(Backend &backend, Iterate<Element> &at) const = 0;
+  virtual void postsmooth(Backend &backend, Iterate<Element> &at) const = 0;
+};
+
+template <class Real>
+class Smoother : public Sweeps<Real> {
+ public:
   /// Takes the level's present values.
   virtual void update(Backend &backend) = 0;
   /// Returns whether the finest level, where finish() replaces postsmooth(), needs the iterate's `other`
   /// vector too.
   virtual bool needs_two_vectors() const = 0;
-
-  /// Starts from x = 0.
-  virtual void presmooth(Backend &backend, Iterate<Real> &at) const = 0;
-  virtual void postsmooth(Backend &backend, Iterate<Real> &at) const = 0;
   /// Postsmooths the finest level, and writes the result to `out`.
   virtual void finish(Backend &backend, Iterate<Real> &at, Output out) const = 0;
+
+  /// Returns the same sweeps for vectors of packs, or null if the vectors must come in turn. They follow this
+  /// smoother's values, and must not outlive it.
+  virtual std::unique_ptr<Sweeps<Pack<Real>>> for_packs(Backend &) const { return nullptr; }
 };
 
 /// Describes the level that a smoother is made for. The level and its scaled matrix D⁻¹A outlive the

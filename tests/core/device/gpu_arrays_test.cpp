@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "tests/support/gpu_array.hpp"
+#include "tests/support/grids.hpp"
 #include "tests/support/products.hpp"
 
 namespace tenon::test {
@@ -177,6 +178,36 @@ TEST_F(GpuArrays, GmresTakesTwoRightHandSidesOfOddLength) {
       }
     });
   }
+}
+
+// Vectors of this size are uploaded by other threads during the set-up, unless they are on the GPU already.
+TEST_F(GpuArrays, LargeHostVectorsGiveTheSameStepsAsThoseOnTheGpu) {
+  const Csr a = make_problem("poisson2d:601");
+  const auto run = [&](Memory of_b, Memory of_x) {
+    const System system({{"device", "cuda"}, {"preset", "amg-cg"}});
+    system.load(a);
+    const Array b(of_b, Vector(a.rows)), x(of_x, Vector(a.rows));
+    Vector exact = random_vector(a.rows, 1);
+    for (int step = 1; step <= 4; ++step) {
+      const Csr next = scaled(a, step);
+      for (int i = 0; i < a.rows; i += step) exact[i] *= 1.01;
+      EXPECT_EQ(tenon_set_values(system, next.values.data()), TENON_OK);
+      if (step == 3) {
+        b.assign(Vector(a.rows, nan));
+        EXPECT_TRUE(
+            fails(tenon_solve(system, b.data(), x.data()), TENON_INVALID_ARGUMENT, {"element 0 of b"}));
+      }
+      b.assign(next.times(exact));
+      EXPECT_EQ(tenon_solve(system, b.data(), x.data()), TENON_OK) << tenon_last_error();
+      EXPECT_TRUE(near(x.contents(), exact, 1e-5)) << "step " << step;
+    }
+    EXPECT_EQ(system.integer("setups"), 4);
+    return x.contents();
+  };
+  const Vector expected = run(Memory::device, Memory::device);
+  EXPECT_TRUE(same_bits(run(Memory::host, Memory::host), expected));
+  EXPECT_TRUE(same_bits(run(Memory::pinned, Memory::device), expected));
+  EXPECT_TRUE(same_bits(run(Memory::device, Memory::host), expected));
 }
 
 }  // namespace

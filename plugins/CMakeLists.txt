@@ -2,7 +2,7 @@ tenon_add_plugin(auto DEVICES cpu cuda SOURCES auto.cpp HOST_SOURCES controller.
 tenon_add_plugin(spmv FOLDER products DEVICES cpu cuda SOURCES product.cpp)
 tenon_add_plugin(krylov DEVICES cpu cuda
                  SOURCES bicgstab.cpp cg.cpp gmres.cpp ../relaxation/identity.cpp ../relaxation/jacobi.cpp
-                         lsqr.cpp minres.cpp richardson.cpp)
+                         lsqr.cpp minres.cpp packed_product.cpp richardson.cpp)
 tenon_add_plugin(ilu DEVICES cpu cuda
                  SOURCES ../relaxation/block_jacobi.cpp blocks.cpp given.cpp graph.cpp incomplete.cpp runs.cpp schedule.cpp
                          threshold.cpp

@@ -107,7 +107,7 @@ struct Bundle {
   TENON_ANYWHERE const Element *operator[](int j) const { return set + number(j) * leading; }
 };
 
-/// Holds one sum for each vector of a bundle, always in double precision.
+/// Holds one sum for each vector of a bundle. Scalars are summed in double precision.
 template <class Element, int width>
 struct Sums {
   WideOf<Element> of[width]{};

@@ -36,7 +36,7 @@ void sum_long_rows(Backend &backend, const Layout<Scalar> &a, const Element *x, 
                          });
 }
 
-/// Calls epilogue(row, (Ax)[row]) for each row, with the sum still in double precision. If x has several
+/// Calls epilogue(row, (Ax)[row]) for each row, before the sum is rounded. If x has several
 /// layers of packs, the rows are counted on from one layer to the next.
 template <class Scalar, class Element, class Epilogue>
 void multiply(Backend &backend, const Layout<Scalar> &a, const Element *x, Epilogue epilogue,

@@ -46,9 +46,32 @@ inline double masked(double value, std::int64_t keep) {
 inline Complex<double> masked(Complex<double> value, std::int64_t keep) {
   return {masked(value.re, keep), masked(value.im, keep)};
 }
-inline Pack<double> masked(Pack<double> values, std::int64_t keep) {
-  for (double &value : values.of) value = masked(value, keep);
-  return values;
+
+/// Returns the slot at which each step of a sorted slice starts.
+inline std::array<std::uint16_t, 256> step_starts(Slice slice, const std::uint8_t *lengths) {
+  std::array<std::uint16_t, 256> start;
+  for (int step = 0, slot = 0; step < slice.steps; ++step) {
+    std::uint8_t count = 0;
+    each_lane([&](int rank) { count += lengths[rank] > static_cast<std::uint8_t>(step) ? 1 : 0; });
+    start[step] = static_cast<std::uint16_t>(std::exchange(slot, slot + count));
+  }
+  return start;
+}
+
+/// A pack fills a SIMD register by itself, so the rows of a step are simply taken in turn.
+template <class Column, class Scalar, class Real>
+PerLane<Pack<Real>> sum_sorted(const Layout<Scalar> &a, Slice slice, const Pack<Real> *x, Count first_row) {
+  const auto *columns = a.template code_of<Column>(slice);
+  const Scalar *values = a.values + slice.first_value;
+  const std::uint8_t *const lengths = a.lengths + first_row;
+  x += slice.base;
+  PerLane<Pack<Real>> by_rank{}, sums;
+  for (int step = 0, count = slice_rows; step < slice.steps; ++step, values += count, columns += count) {
+    while (lengths[count - 1] <= step) --count;
+    for (int rank = 0; rank < count; ++rank) by_rank[rank] += widen(values[rank]) * x[columns[rank]];
+  }
+  each_lane([&](int lane) { sums[lane] = by_rank[a.ranks[first_row + lane]]; });
+  return sums;
 }
 
 /// A group of rows keeps its sums in registers, and runs until its longest row ends. The shorter rows
@@ -61,12 +84,7 @@ SliceSums<Element> sum_sorted(const Layout<Scalar> &a, Slice slice, const Elemen
   const std::uint8_t *const lengths = a.lengths + first_row;
   x += slice.base;
 
-  std::array<std::uint16_t, 256> start;  // Each step starts at this slot.
-  for (int step = 0, slot = 0; step < slice.steps; ++step) {
-    std::uint8_t count = 0;
-    each_lane([&](int rank) { count += lengths[rank] > static_cast<std::uint8_t>(step) ? 1 : 0; });
-    start[step] = static_cast<std::uint16_t>(std::exchange(slot, slot + count));
-  }
+  const auto start = step_starts(slice, lengths);
 
   SliceSums<Element> by_rank, sums;
   for (Count first = 0, passed = 0; first < slice_rows; first += group) {

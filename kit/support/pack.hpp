@@ -21,24 +21,40 @@ struct alignas(16) Pack {
   }
 
   TENON_ANYWHERE Pack &operator+=(const Pack &other) {
-    for (int j = 0; j < pack_width; ++j) of[j] += other.of[j];
-    return *this;
+    return updated(other, [](auto &own, const auto &theirs) { own += theirs; });
   }
   TENON_ANYWHERE friend Pack operator+(Pack one, const Pack &other) { return one += other; }
   TENON_ANYWHERE friend Pack operator-(Pack one, const Pack &other) {
-    for (int j = 0; j < pack_width; ++j) one.of[j] -= other.of[j];
-    return one;
+    return one.updated(other, [](auto &own, const auto &theirs) { own -= theirs; });
   }
-  TENON_ANYWHERE friend Pack operator*(Real factor, Pack pack) {
-    for (int j = 0; j < pack_width; ++j) pack.of[j] *= factor;
-    return pack;
+  TENON_ANYWHERE friend Pack operator*(double factor, Pack pack) {
+    return pack.updated(pack, [=](auto &own, const auto &) { own *= static_cast<Real>(factor); });
+  }
+
+ private:
+  /// On the CPU a pack becomes one SIMD value, or the compiler would shuffle those of several rows together.
+  template <class Update>
+  TENON_ANYWHERE Pack &updated(const Pack &other, Update update) {
+#ifdef __CUDACC__
+    for (int j = 0; j < pack_width; ++j) update(of[j], other.of[j]);
+#else
+    using Simd [[gnu::vector_size(pack_width * sizeof(Real))]] = Real;
+    Simd own, theirs;
+    memcpy(&own, of, sizeof of);
+    memcpy(&theirs, other.of, sizeof of);
+    update(own, theirs);
+    memcpy(of, &own, sizeof of);
+#endif
+    return *this;
   }
 };
 
+/// Packs are summed in their own precision, since converting each number would take longer than reading it.
+/// The errors of a short sum are like those of rounding its terms.
 template <class Number>
 struct ScalarTraits<Pack<Number>> {
   using Real = Number;
-  using Wide = Pack<double>;
+  using Wide = Pack<Number>;
 };
 
 /// Several vectors of packs may follow one another, each called a layer. A vector of scalars is always one

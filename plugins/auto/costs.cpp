@@ -59,9 +59,9 @@ Effort Effort::of(Kind kind, const Facts &facts, Extent extent) {
       std::min(iterations_by_dominance(facts), iterations_by_extent(facts, extent)) / facts.digits;
   if (kind == Kind::jacobi) return {0, 2 * iteration_of(kind, facts), iteration, share * of_jacobi};
   if (kind == Kind::multigrid) {
-    return {1e6 + 100 * per_entry * entries,
-            (facts.on_gpu ? 5e5 : 2e5) + (facts.on_gpu ? 0.15 : 100) * entries, iteration,
-            share * of_multigrid};
+    // On a GPU the rival is Jacobi, for smooth runs in which most steps keep the hierarchy.
+    const double refresh = facts.on_gpu ? (5e5 + 0.15 * entries) / 3 : 2e5 + 100 * entries;
+    return {1e6 + 100 * per_entry * entries, refresh, iteration, share * of_multigrid};
   }
   // A short time step makes a problem far easier than its graph suggests, so ILU gets the benefit of the
   // doubt.

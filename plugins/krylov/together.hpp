@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "plugins/krylov/device_space.hpp"
+#include "plugins/krylov/packed_product.hpp"
 
 namespace tenon::krylov {
 
@@ -53,6 +54,10 @@ class Together {
     for (Index j = 0; j < width; ++j)
       methods_.push_back(
           placed<Method>(options, Workspace<Scalar>{rows, rows, memory_.data() + j * bytes_each_}));
+    if constexpr (std::is_same_v<Scalar, double>) {
+      const auto *const layout = space.a.template view<Layout<double>>();
+      if (layout && PackedProduct::suits(*layout, width)) packed_.emplace(space.backend, *layout, width);
+    }
   }
 
   Count width() const { return std::ssize(methods_); }
@@ -102,7 +107,13 @@ class Together {
       }
       const auto [applied, in, out] = space_.turn().end();
       if (applied == nullptr) return;
-      applied->apply(in, out, space_.backend.loop(), count, bytes_each_ / Count{sizeof(Scalar)});
+      const Count leading = bytes_each_ / Count{sizeof(Scalar)};
+      if (packed_ && applied == &space_.a) {
+        packed_->apply(space_.backend, static_cast<const double *>(in), static_cast<double *>(out), count,
+                       leading);
+      } else {
+        applied->apply(in, out, space_.backend.loop(), count, leading);
+      }
     }
   }
 
@@ -136,6 +147,7 @@ class Together {
   Buffer<std::byte> memory_;
   Buffer<int> ended_;
   std::vector<Method> methods_;
+  std::optional<PackedProduct> packed_;
   // There is a shared loop for each number of right-hand sides, and a loop of its own for each of them.
   Loops shared_loops_, own_loops_;
   Count revision_ = 0;

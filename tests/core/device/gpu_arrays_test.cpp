@@ -184,7 +184,7 @@ TEST_F(GpuArrays, GmresTakesTwoRightHandSidesOfOddLength) {
 TEST_F(GpuArrays, LargeHostVectorsGiveTheSameStepsAsThoseOnTheGpu) {
   const Csr a = make_problem("poisson2d:601");
   const auto run = [&](Memory of_b, Memory of_x) {
-    const System system({{"device", "cuda"}, {"preset", "amg-cg"}});
+    const System system({{"device", "cuda"}, {"preset", "amg-cg"}, {"reuse.refresh", "always"}});
     system.load(a);
     const Array b(of_b, Vector(a.rows)), x(of_x, Vector(a.rows));
     Vector exact = random_vector(a.rows, 1);

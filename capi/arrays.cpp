@@ -116,21 +116,22 @@ int tenon_set_sum_z(tenon_system *system, int32_t count, tenon_system *const *pi
 }
 
 int tenon_set_null_space_arrays(tenon_system *system, int64_t count, const tenon_array *vectors) {
-  return with_system(system, [&](Entry &entry) {
-    entry.system.set_null_space(count, of_one_type(Holding::scalars, vectors)[0]);
+  return on_all_ranks(system, "null space", [&](core::System &own) {
+    own.set_null_space(count, of_one_type(Holding::scalars, vectors)[0]);
   });
 }
 
 int tenon_set_coordinates_arrays(tenon_system *system, int64_t nodes, const tenon_array *x,
                                  const tenon_array *y, const tenon_array *z) {
-  return with_system(system, [&](Entry &entry) {
-    entry.system.set_coordinates(nodes, of_one_type(Holding::scalars, x, y, z));
+  return on_all_ranks(system, "coordinates", [&](core::System &own) {
+    own.set_coordinates(nodes, of_one_type(Holding::scalars, x, y, z));
   });
 }
 
 int tenon_set_fields_arrays(tenon_system *system, const tenon_array *field_of_row) {
-  return with_system(
-      system, [&](Entry &entry) { entry.system.set_fields(of_one_type(Holding::indices, field_of_row)[0]); });
+  return on_all_ranks(system, "fields", [&](core::System &own) {
+    own.set_fields(of_one_type(Holding::indices, field_of_row)[0]);
+  });
 }
 
 int tenon_set_factors(tenon_system *system, tenon_system *lower, tenon_system *upper, int flags) {

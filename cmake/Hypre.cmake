@@ -8,7 +8,7 @@ find_package(MPI QUIET)
 find_path(HYPRE_INCLUDE_DIR HYPRE_config.h HINTS ${HYPRE_ROOT} ENV HYPRE_ROOT PATH_SUFFIXES include hypre include/hypre)
 find_library(HYPRE_LIBRARY HYPRE HINTS ${HYPRE_ROOT} ENV HYPRE_ROOT PATH_SUFFIXES lib lib64)
 if(NOT MPI_CXX_FOUND OR NOT HYPRE_INCLUDE_DIR OR NOT HYPRE_LIBRARY)
-  message(STATUS "Tenon: without MPI and hypre, so it will take no distributed systems")
+  message(STATUS "Tenon: without MPI and hypre, so `placement: distribute` will not work")
   return()
 endif()
 
@@ -17,7 +17,7 @@ string(REGEX MATCH "RELEASE_VERSION \"([0-9.]+)" hypre_version "${hypre_config}"
 set(hypre_version ${CMAKE_MATCH_1})
 if(hypre_version VERSION_LESS 2.26 OR hypre_config MATCHES "HYPRE_(SEQUENTIAL|SINGLE|LONG_DOUBLE|COMPLEX) "
    OR NOT HYPRE_LIBRARY MATCHES "[.]so")
-  message(WARNING "Distributed systems need a shared hypre from 2.26 on, for MPI and real double precision")
+  message(WARNING "`placement: distribute` needs a shared hypre from 2.26 on, for MPI and real double precision")
   return()
 endif()
 
@@ -31,8 +31,8 @@ check_symbol_exists(OPEN_MPI mpi.h TENON_MPI_IS_OPEN_MPI)
 cmake_pop_check_state()
 file(STRINGS ${HYPRE_LIBRARY} hypre_calls_open_mpi REGEX "^ompi_mpi_" LIMIT_COUNT 1)
 if((TENON_MPI_IS_OPEN_MPI AND NOT hypre_calls_open_mpi) OR (hypre_calls_open_mpi AND NOT TENON_MPI_IS_OPEN_MPI))
-  message(WARNING "${HYPRE_LIBRARY} was built for another MPI than that of ${MPI_C_COMPILER}, so Tenon will take no "
-                  "distributed systems. Name a hypre for this MPI as -DHYPRE_ROOT")
+  message(WARNING "${HYPRE_LIBRARY} was built for another MPI than that of ${MPI_C_COMPILER}, so Tenon will only "
+                  "gather systems over ranks. Name a hypre for this MPI as -DHYPRE_ROOT")
   unset(HYPRE_INCLUDE_DIR CACHE) # so that HYPRE_ROOT is heeded next time
   unset(HYPRE_LIBRARY CACHE)
   return()

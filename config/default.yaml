@@ -4,6 +4,7 @@ solvers:
   default:
     device: auto
     min_gpu_entries: 500000
+    placement: auto
     memory_limit: none
     method: auto
     product: adaptive

@@ -27,7 +27,7 @@ set_target_properties(tenon_write_manifest PROPERTIES RUNTIME_OUTPUT_DIRECTORY $
 # The kernels are large enough by themselves, and the fuzzers compile the other three with flags of their own.
 add_library(tenon_core OBJECT ${kernels} explain/json.cpp support/report.cpp support/words.cpp)
 tenon_add_unified(tenon_core
-  config/advice.cpp config/checks.cpp config/components.cpp config/configuration.cpp config/keys.cpp
+  config/advice.cpp config/arrangement.cpp config/checks.cpp config/components.cpp config/configuration.cpp config/keys.cpp
   config/placement.cpp config/presets.cpp config/setting.cpp config/solver_spec.cpp config/stopping.cpp
   config/yaml.cpp
   device/caller_stream.cpp device/cpu_runtime.cpp device/device.cpp device/gpu.cpp
@@ -35,7 +35,8 @@ tenon_add_unified(tenon_core
   kernels/caller_pattern.cpp
   matrix/coordinates.cpp matrix/fields.cpp matrix/given_factors.cpp matrix/matrix.cpp matrix/matrix_norms.cpp
   matrix/matrix_store.cpp matrix/null_basis.cpp matrix/null_space.cpp matrix/null_space_range.cpp
-  mpi/distribution.cpp mpi/global_csr.cpp mpi/rank_peers.cpp mpi/ranks.cpp
+  mpi/distribution.cpp mpi/gathered_array.cpp mpi/gathered_vectors.cpp mpi/global_csr.cpp mpi/group.cpp mpi/machine.cpp
+  mpi/merged_rows.cpp mpi/mirrored_rows.cpp mpi/rank_peers.cpp mpi/ranks.cpp
   plugins/catalog.cpp plugins/component_spec.cpp plugins/host_table.cpp plugins/instance.cpp plugins/products.cpp
   plugins/shared_analysis.cpp plugins/solver.cpp plugins/subsystem.cpp
   plugins/loading/elf_object.cpp plugins/loading/linking.cpp plugins/loading/openblas.cpp
@@ -45,8 +46,9 @@ tenon_add_unified(tenon_core
   solve/single_step.cpp solve/solve_vectors.cpp solve/stage.cpp solve/verification.cpp
   support/backlog.cpp support/json_text.cpp support/launcher_variables.cpp support/phase.cpp support/shelter.cpp
   support/thread_limit.cpp
-  system/batch.cpp system/multiplication.cpp system/system.cpp system/system_matrix.cpp system/system_multiply.cpp
-  system/system_ranks.cpp system/system_solve.cpp)
+  system/batch.cpp system/gathered_solve.cpp system/gathered_system.cpp
+  system/multiplication.cpp system/system.cpp system/system_matrix.cpp system/system_multiply.cpp
+  system/system_ranks.cpp system/system_ranks_vectors.cpp system/system_solve.cpp)
 target_include_directories(tenon_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(tenon_core PUBLIC TENON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenon_core

@@ -219,7 +219,7 @@ SUBROUTINE(set_factors, const Integer &handle, const Integer &lower, const Integ
   }                                                                                                         \
   SUBROUTINE(set_null_space##suffix, const Integer &handle, const Integer &count, const Scalar *vectors,    \
              const Integer &leading, Integer &info) {                                                       \
-    info = guarded([&] {                                                                                    \
+    info = guarded(handle, [&] {                                                                            \
       return tenon_set_null_space##suffix(system_of(handle), narrowed<std::int32_t>(count, "the count"),    \
                                           vectors, leading);                                                \
     });                                                                                                     \

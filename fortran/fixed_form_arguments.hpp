@@ -109,7 +109,7 @@ inline tenon_array columns_of(const void *data, Integer leading, tenon_scalar ty
 template <class Set, class Real>
 Integer coordinates_of(Set set, Integer handle, Integer dimensions, Integer nodes, const Real *x,
                        const Real *y, const Real *z, Integer stride) {
-  return guarded([&] {
+  return guarded(handle, [&] {
     if (nodes != 0 && dimensions != 2 && dimensions != 3)
       throw std::invalid_argument("NDIM is " + std::to_string(dimensions) + ", but must be 2 or 3");
     return set(system_of(handle), narrowed<std::int32_t>(nodes, "the number of nodes"), x, y,

@@ -74,6 +74,11 @@ Timing time_amg_first(const TestMatrix &a, const Platform &platform) {
   return timing;
 }
 
+Timing time_own_amg_step(const TestMatrix &a, const Platform &platform, const char *refresh) {
+  Steps steps(a);
+  return time_tenon_step(a, platform, is_symmetric(a), steps, refresh);
+}
+
 Timing time_amg_step(const TestMatrix &a, const Platform &platform) {
   Steps steps(a);
   const bool symmetric = is_symmetric(a);

@@ -44,9 +44,13 @@ Timing time_cpu_ilu_bicgstab(const TestMatrix &a, const Platform &platform);
 
 Timing time_amg_first(const TestMatrix &a, const Platform &platform);
 Timing time_amg_step(const TestMatrix &a, const Platform &platform);
+/// Times only Tenon's side of time_amg_step(), under that `reuse.refresh`.
+Timing time_own_amg_step(const TestMatrix &a, const Platform &platform, const char *refresh);
 Timing time_amg_eight(const TestMatrix &a, const Platform &platform);
 
 Timing time_mpi_overhead(const TestMatrix &a, const Platform &platform);
+Timing time_gathered_step(const TestMatrix &a, const Platform &platform);
+Timing time_gathered_against_hypre(const TestMatrix &a, const Platform &platform);
 Timing time_cpu_amg(const TestMatrix &a, const Platform &platform);
 
 Timing time_upload(const TestMatrix &a, const Platform &platform);

@@ -62,6 +62,27 @@ Timing time_mpi_overhead(const TestMatrix &a, const Platform &) {
   return timing;
 }
 
+/// Times a step of `amg-step` on all ranks against the same in this process.
+Timing time_gathered_step(const TestMatrix &a, const Platform &platform) {
+  const int ranks = omp_get_max_threads();
+  const Json many = on_ranks(ranks, a, platform.vendor ? "gather-cuda" : "gather-cpu");
+  Timing timing{many.at("tenon_ms"), time_own_amg_step(a, platform, "always").tenon_ms};
+  timing.details = {{"ranks", ranks}};
+  for (const char *key : {"iterations", "values_ms", "held_over_rows", "busy_share"})
+    timing.details.emplace_back(key, many.at(key));
+  return timing;
+}
+
+Timing time_gathered_against_hypre(const TestMatrix &a, const Platform &platform) {
+  const int ranks = omp_get_max_threads();
+  const Json both = on_ranks(ranks, a, platform.vendor ? "gather-cuda+boomeramg" : "gather-cpu+boomeramg");
+  Timing timing{both.at("tenon_ms"), both.at("baseline_ms").get<double>()};
+  timing.details = {{"ranks", ranks}};
+  for (const char *key : {"iterations", "baseline_iterations", "aggressive_levels", "threshold"})
+    timing.details.emplace_back(key, both.at(key));
+  return timing;
+}
+
 Timing time_cpu_amg(const TestMatrix &a, const Platform &platform) {
   const TestSystem bench(a, platform);
   std::unique_ptr<System> tenon;

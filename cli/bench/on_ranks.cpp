@@ -1,9 +1,10 @@
 // The cases of mpi_cases.cpp start this MPI program. Rank 0 prints a line of JSON.
 //
-//   ranks PROBLEM overhead|boomeramg|memory
+//   ranks PROBLEM overhead|boomeramg|memory|gather-DEVICE|gather-DEVICE+boomeramg
 #include <HYPRE.h>
 #include <HYPRE_parcsr_ls.h>
 
+#include <ctime>
 #include <iostream>
 #include <numeric>
 #include <span>
@@ -25,12 +26,17 @@ double largest_over_ranks(double own) {
 /// This holds one rank's even share of the rows, in the form in which a caller would give it to each library.
 class RowBlock {
  public:
-  explicit RowBlock(const Csr &a) : a_(a) {
+  /// The coordinates are empty unless the matrix is a structure's.
+  RowBlock(const Csr &a, const Dense &coordinates)
+      : a_(a), coordinates_(coordinates), node_size_(coordinates.rows > 0 ? a.rows / coordinates.rows : 1) {
     int rank = 0, ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    first_ = static_cast<int>(std::int64_t{a.rows} * rank / ranks);
-    rows_ = static_cast<int>(std::int64_t{a.rows} * (rank + 1) / ranks) - first_;
+    const auto first_of = [&](std::int64_t one) {
+      return static_cast<int>(a.rows / node_size_ * one / ranks * node_size_);
+    };
+    first_ = first_of(rank);
+    rows_ = first_of(rank + 1) - first_;
     for (int row = first_; row < first_ + rows_; ++row) {
       const std::span own(a.columns.data() + a.row_start[row], a.columns.data() + a.row_start[row + 1]);
       const auto is_own = [&](int column) { return column >= first_ && column < first_ + rows_; };
@@ -53,7 +59,8 @@ class RowBlock {
   Result by_tenon() {
     const double heap_before = heap_bytes();
     const System system;
-    for (const char *setting : {"preset=amg-cg", "device=cpu", "start=zero"}) system.set(setting);
+    for (const char *setting : {"preset=amg-cg", "placement=distribute", "device=cpu", "start=zero"})
+      system.set(setting);
     const double milliseconds = timed([&] {
       check(tenon_set_communicator(system.get(), MPI_COMM_WORLD));
       check(
@@ -65,6 +72,45 @@ class RowBlock {
                         largest_over_ranks(heap_bytes() - heap_before)};
     verify("Tenon");
     return result;
+  }
+
+  /// Times the steps of `amg-step` on a gathered system, and finds what a rank that does not lead takes.
+  Json gathered_steps(const std::string &device) {
+    std::vector<double> scaled(values(), values() + row_start_.back());
+    for (double &value : scaled) value *= 1.01;
+    const double heap_before = heap_bytes();
+    const System system;
+    for (const char *setting :
+         {"preset=amg-cg", "placement=gather", "start=zero", "past_solutions=0", "reuse.refresh=always"})
+      system.set(setting);
+    system.set("device", device);
+    check(tenon_set_communicator(system.get(), MPI_COMM_WORLD));
+    check(tenon_set_global_csr(system.get(), first_, rows_, row_start_.data(), columns_.data(), TENON_BASE0));
+    if (const std::ptrdiff_t axis = 2 * std::ptrdiff_t{coordinates_.rows}; axis > 0) {
+      const auto *const x = reinterpret_cast<const double *>(&coordinates_.values[first_ / node_size_]);
+      check(tenon_set_coordinates(system.get(), rows_ / node_size_, x, x + axis, x + 2 * axis, 2));
+    }
+    int steps = 0;  // The last of the seven has the original values.
+    const auto step = [&] {
+      return timed([&] {
+        check(tenon_set_values(system.get(), steps++ % 2 == 0 ? values() : scaled.data()));
+        TestSystem::expect_solved(tenon_solve(system.get(), b_.data(), x_.data()));
+      });
+    };
+    step();
+    const std::clock_t busy_before = std::clock();
+    double milliseconds = 0;
+    const double all_ms = milliseconds_of([&] { milliseconds = median_of(step); });
+    const double busy = 1e3 * static_cast<double>(std::clock() - busy_before) / CLOCKS_PER_SEC / all_ms;
+    // The values, b and x are also in memory that the rank shares with its leader.
+    const double entries = row_start_.back(), held = heap_bytes() - heap_before + 8 * entries + 16.0 * rows_;
+    const bool waits = system.number("rank") > 0 && rows_ > 0;
+    verify("Tenon");
+    return {{"tenon_ms", milliseconds},
+            {"iterations", system.number("iterations")},
+            {"values_ms", system.number("values_ms")},
+            {"held_over_rows", largest_over_ranks(waits ? held / (12 * entries + 4.0 * rows_) : 0)},
+            {"busy_share", largest_over_ranks(waits ? busy : 0)}};
   }
 
   /// Keeps hypre's defaults, except for the two settings that its manual advises tuning in three dimensions.
@@ -79,6 +125,7 @@ class RowBlock {
       HYPRE_BoomerAMGCreate(&amg);
       HYPRE_BoomerAMGSetMaxIter(amg, 1);
       HYPRE_BoomerAMGSetTol(amg, 0);
+      HYPRE_BoomerAMGSetNumFunctions(amg, node_size_);
       HYPRE_BoomerAMGSetAggNumLevels(amg, aggressive_levels);
       HYPRE_BoomerAMGSetStrongThreshold(amg, threshold);
       HYPRE_ParCSRPCGCreate(MPI_COMM_WORLD, &cg);
@@ -152,7 +199,8 @@ class RowBlock {
   }
 
   const Csr &a_;
-  int first_ = 0, rows_ = 0;
+  const Dense &coordinates_;
+  int node_size_, first_ = 0, rows_ = 0;
   std::vector<std::int32_t> row_start_{0};
   std::vector<std::int64_t> columns_;
   std::vector<HYPRE_BigInt> numbers_, hypre_columns_;
@@ -171,14 +219,18 @@ Json overhead(RowBlock &block) {
           {"baseline_iterations", hypre.iterations}};
 }
 
+/// A run that takes seconds varies little, and is not repeated.
 Json best_boomeramg(RowBlock &block) {
   using Settings = std::pair<int, double>;
   const auto time = [&](Settings settings) { return block.by_hypre(settings.first, settings.second); };
-  std::map<double, Settings> by_time;
-  for (const Settings &settings : {Settings{0, 0.25}, {0, 0.5}, {1, 0.25}, {1, 0.5}, {2, 0.25}})
-    by_time.emplace(time(settings).milliseconds, settings);
-  const Settings best = by_time.begin()->second;
-  const RowBlock::Result result = median_of([&] { return time(best); }, &RowBlock::Result::milliseconds);
+  Settings best;
+  RowBlock::Result result{HUGE_VAL, 0};
+  for (const Settings &settings : {Settings{0, 0.25}, {0, 0.5}, {1, 0.25}, {1, 0.5}, {2, 0.25}}) {
+    const RowBlock::Result one = time(settings);
+    if (one.milliseconds < result.milliseconds) std::tie(best, result) = std::pair(settings, one);
+  }
+  if (result.milliseconds < 1000)
+    result = median_of([&] { return time(best); }, &RowBlock::Result::milliseconds);
   return {{"baseline_ms", result.milliseconds},
           {"baseline_iterations", result.iterations},
           {"aggressive_levels", best.first},
@@ -188,12 +240,18 @@ Json best_boomeramg(RowBlock &block) {
 Json run(const std::string &problem, const std::string &what) {
   const Csr a = load_matrix(problem);
   TestSystem::expect_square(a);
-  RowBlock block(a);
+  const Dense coordinates = names_problem(problem) ? problem_coordinates(problem) : Dense{};
+  RowBlock block(a, coordinates);
   if (what == "memory") return {{"heap_mb", block.by_tenon().heap_bytes / 1e6}};
+  Json figures = Json::object();
+  if (what.starts_with("gather-"))
+    figures = block.gathered_steps(what.starts_with("gather-cuda") ? "cuda" : "cpu");
+  if (!what.ends_with("boomeramg") && what != "overhead") return figures;
   HYPRE_Init();
   HYPRE_SetMemoryLocation(HYPRE_MEMORY_HOST);
   HYPRE_SetExecutionPolicy(HYPRE_EXEC_HOST);
-  return what == "overhead" ? overhead(block) : best_boomeramg(block);
+  figures.update(what == "overhead" ? overhead(block) : best_boomeramg(block));
+  return figures;
 }
 
 }  // namespace

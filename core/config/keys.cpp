@@ -21,6 +21,9 @@ constexpr std::array declared_keys{
         "default."},
     Key{"min_gpu_entries", "", integer, 0, any_count,
         "Under method: auto, a matrix with fewer entries starts no GPU until its run is long."},
+    Key{"placement", "auto|gather|distribute", choice, 0, 0,
+        "Over MPI ranks, gather solves on one of them with Tenon's own solvers, and distribute on all with "
+        "hypre."},
     Key{"memory_limit", "none", size, 1, any_count,
         "The most that the system and its fallbacks may hold, on both devices together."},
     Key{"start", "auto|guess|plausible|zero", choice, 0, 0,

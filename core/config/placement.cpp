@@ -47,6 +47,7 @@ struct Finder {
 }  // namespace
 
 Placement place(const SolverSpec &spec, tenon_scalar scalar, SizeHint size_hint) {
+  if (size_hint.has_leader) return {TENON_DEVICE_CPU, "the rows go to a leader"};
   if (spec.device) return {*spec.device, "it was asked for"};
   const Finder find{scalar, size_hint.distributed};
   if (size_hint.distributed && !find.on(TENON_DEVICE_CUDA, spec.product))

@@ -18,6 +18,7 @@ struct SizeHint {
   bool caller_uses_gpu = false;  // The cost of starting the GPU has then been paid.
   bool distributed = false;
   bool is_long_run = false;  // The solves so far would have repaid that cost.
+  bool has_leader = false;   // These rows go to another system, which does the solving.
 };
 
 /// `device: auto` takes the GPU, unless there is none or a component exists for the CPU only. An adviser and

@@ -104,6 +104,8 @@ SolverSpec check_solver(Setting settings) {
   spec.advises = !variants.empty() && variants.front()->is_adviser;
   spec.min_gpu_entries = value("min_gpu_entries").count();
   if (const KeyValue limit = value("memory_limit"); limit.is_number()) spec.memory_limit = limit.count();
+  if (const std::string placement = value("placement").word; placement != "auto")
+    spec.placement = placement == "gather" ? RankPlacement::gather : RankPlacement::distribute;
   spec.remember = solves_of(value("remember"));
   spec.constant_null_space = value("null_space").word == "constant";
   spec.stop = check_stop(settings);

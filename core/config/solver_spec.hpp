@@ -21,6 +21,7 @@ struct DumpSpec {
 };
 
 enum class Start { guess, plausible, zero };
+enum class RankPlacement { automatic, gather, distribute };
 
 struct SolverSpec {
   std::string name;
@@ -34,14 +35,14 @@ struct SolverSpec {
   bool advises = false;  // The method only chooses other solvers.
   std::string reason;    // An adviser that has proposed this solver says why.
   Count min_gpu_entries = 0;
+  RankPlacement placement = RankPlacement::automatic;  // Only that of the chain's first solver counts.
 
   // These change neither an analysis nor a set-up.
   StoppingRule stop;
   Reuse reuse;
   Count memory_limit = MemoryAccount::unlimited;  // Only the limit of the chain's first solver counts.
   Start start = Start::plausible;
-  std::optional<Count>
-      past_solutions;  // `auto` leaves it empty. Only that of the chain's first solver counts.
+  std::optional<Count> past_solutions;  // `auto` leaves it empty. Only the first solver's counts.
   bool project_rhs = false;
   static constexpr Count always = std::numeric_limits<Count>::max();
   Count remember = 0;  // This many solves start at a fallback once it has succeeded.

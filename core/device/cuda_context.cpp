@@ -114,10 +114,15 @@ const Context &Context::primary(int ordinal) {
 }
 
 const Context &Context::current() {
-  if (void *const handle = current_handle()) return with_handle(handle);
+  void *const handle = current_handle();
+  return handle ? with_handle(handle) : primary(current_ordinal());
+}
+
+int Context::current_ordinal() {
+  if (void *const handle = current_handle()) return ordinal_of(handle);
   int count = 0;
   check(cudaGetDeviceCount(&count), "count the GPUs");
-  return primary(local_rank().value_or(0) % count);
+  return local_rank().value_or(0) % count;
 }
 
 const Context &Context::of_caller(int ordinal) {

@@ -14,6 +14,8 @@ class Context {
  public:
   /// Returns the thread's current context. Without one, the ranks on a node take the GPUs in turn.
   static const Context &current();
+  /// Returns the GPU of current(), but starts no context.
+  static int current_ordinal();
   /// Returns the context that holds the caller's default stream on that GPU.
   static const Context &of_caller(int ordinal);
   /// The stream must not be a default stream.

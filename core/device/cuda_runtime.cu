@@ -233,6 +233,16 @@ void wait_for_gpu(int ordinal) {
   check(cudaDeviceSynchronize(), "finish its work");
 }
 
+GpuFacts describe() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) return {};
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, Context::current_ordinal()), "describe the GPU");
+  GpuFacts facts{.bytes = static_cast<Count>(properties.totalGlobalMem)};
+  std::memcpy(facts.identity.data(), properties.uuid.bytes, facts.identity.size());
+  return facts;
+}
+
 bool is_capturing(void *stream) {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &status), "use the stream");
@@ -248,4 +258,5 @@ const tenon::core::CudaModule tenon_cuda_module{TENON_VERSION,
                                                 tenon::core::open,
                                                 tenon::core::make_marker,
                                                 tenon::core::is_capturing,
-                                                tenon::core::wait_for_gpu};
+                                                tenon::core::wait_for_gpu,
+                                                tenon::core::describe};

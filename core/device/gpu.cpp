@@ -101,6 +101,14 @@ const CudaModule &cuda_module() {
   return *immortal<LoadedModule>().module;
 }
 
+GpuFacts describe_gpu() {
+  try {
+    return load_core_module<CudaModule>("cuda", "CUDA").describe();
+  } catch (const Error &) {
+    return {};
+  }
+}
+
 int location_of(const void *pointer) noexcept {
   constexpr int device_memory = 2;  // Managed memory reports CU_MEMORYTYPE_DEVICE too.
   return gpu_if_of_type(pointer, device_memory);

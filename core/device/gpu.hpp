@@ -17,6 +17,9 @@ const std::string &gpu_obstacle();
 /// Throws if there is an obstacle.
 const CudaModule &cuda_module();
 
+/// Describes the GPU that this thread would use. That starts the driver, but no context.
+GpuFacts describe_gpu();
+
 /// Returns the number of the GPU that holds `pointer`, or Runtime::host_memory. It never starts the driver.
 int location_of(const void *pointer) noexcept;
 

@@ -2,6 +2,7 @@
 // run time.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -90,6 +91,12 @@ class Runtime {
 
 std::unique_ptr<Runtime> make_cpu_runtime();
 
+/// Describes a GPU on which no context may have been started yet.
+struct GpuFacts {
+  std::array<char, 16> identity{};  // It is the same in every process, whatever GPUs that can see.
+  Count bytes = 0;                  // It is 0 if there is no GPU.
+};
+
 /// The CUDA module exports this table as `tenon_cuda_module`. It must come from the same build as the
 /// library.
 struct CudaModule {
@@ -102,6 +109,8 @@ struct CudaModule {
   std::unique_ptr<Marker> (*make_marker)(int ordinal);
   bool (*is_capturing)(void *stream);
   void (*wait_for_gpu)(int ordinal);
+  /// Describes the GPU that open() would take.
+  GpuFacts (*describe)();
 };
 
 }  // namespace tenon::core

@@ -77,7 +77,8 @@ PatternCopy::PatternCopy(const CallerPattern &pattern, Count second_length)
 
 bool PatternCopy::matches(const CallerPattern &pattern) const {
   const auto header = [](const CallerPattern &p) {
-    return std::tuple(p.layout, p.rows, p.cols, p.count, p.flags, p.first.type, p.second.type);
+    return std::tuple(p.layout, p.rows, p.cols, p.count, p.flags, p.former_block_size, p.first.type,
+                      p.second.type);
   };
   // The order matters, because the first array says how long the second is.
   return header(pattern) == header(original_) && starts_with(pattern.first, first_) &&

@@ -13,6 +13,7 @@ struct CallerPattern {
   Count count;       // The count is that of tenon_set_pattern_arrays.
   Array first, second;
   int flags;
+  Count former_block_size = 1;  // MPI ranks gave the rows of a merged pattern in blocks of this size.
 
   Count base() const { return flags & TENON_BASE1; }
   Count block_size() const { return layout == TENON_LAYOUT_BSR ? count : 1; }

@@ -52,6 +52,14 @@ void Matrix::gather(const SlotMap &map, const SlotValues &values, Count version)
   given_in_ = scalar_;
 }
 
+void Matrix::keep_values_in(void *place, std::shared_ptr<void> owner) {
+  const std::size_t bytes = bytes_of(scalar_, view_.entries);
+  if (version_ > 0) device_.copy(place, values_.data(), bytes);
+  values_ = Buffer<std::byte>::borrowed(static_cast<std::byte *>(place), static_cast<Count>(bytes));
+  view_.values = place;
+  owner_of_values_ = std::move(owner);
+}
+
 void Matrix::follow(const Matrix &original) {
   if (version_ != original.version_) device_.convert(values(), original.values(), view_.entries);
   version_ = original.version_;

@@ -53,6 +53,9 @@ class Matrix {
                       const char *advice = "") const;
 
   void gather(const SlotMap &map, const SlotValues &values, Count version);
+  /// Moves the values to that place in the host's memory, which `owner` keeps alive. No component may be
+  /// using them.
+  void keep_values_in(void *place, std::shared_ptr<void> owner);
   void note_new_values() { ++version_; }
   /// Takes the values of a matrix with an equal pattern, unless it has them.
   void follow(const Matrix &original);
@@ -70,6 +73,7 @@ class Matrix {
   Arithmetic &arithmetic_;
   std::shared_ptr<const Pattern> pattern_;
   Buffer<std::byte> values_;
+  std::shared_ptr<void> owner_of_values_;
   tenon_matrix view_;
   Count version_ = 0;
   std::optional<Index> longest_row_;

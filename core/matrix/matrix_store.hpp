@@ -45,6 +45,8 @@ class MatrixStore {
   /// Returns the values as they were last set.
   const Matrix &original() const { return *original_; }
   Matrix &on(Device &device, tenon_scalar scalar);
+  /// Works like on(), but leaves the values as they are.
+  Matrix &matrix(Device &device, tenon_scalar scalar);
   std::unique_ptr<MatrixStore> moved_to(Device &other) const;
 
   // New values are checked before they replace the old. Meanwhile those that the device cannot reach need
@@ -61,7 +63,6 @@ class MatrixStore {
   bool set_sum(std::span<const Term> terms, tenon_scalar scalar, void *lent);
 
  private:
-  Matrix &matrix(Device &device, tenon_scalar scalar);
   void *staging(void *lent, std::size_t bytes);
   bool check_finite(const Array &values, Index first_slot, Index count, const char *name);
   bool accept(const SlotValues &values, tenon_scalar scalar, bool may_overflow, bool keep_if_equal);

@@ -25,7 +25,8 @@ struct Partition {
   }
 };
 
-/// Wraps a duplicate of the caller's communicator. All its operations are collective.
+/// Wraps a duplicate of the caller's communicator. Its operations are collective, unless they name another
+/// rank.
 class Communicator {
  public:
   static constexpr std::size_t record_bytes = 128;
@@ -45,6 +46,17 @@ class Communicator {
   virtual void exchange_counts(const Partition &sent, Partition &received) = 0;
   /// Exchanges 8-byte words among all ranks.
   virtual void exchange(const void *out, const Partition &sent, void *in, const Partition &received) = 0;
+  /// Gives every rank the records of all, in their order.
+  virtual void gather_all(const void *record, int bytes, void *all) = 0;
+
+  // These two keep the order of the ranks.
+  virtual std::unique_ptr<Communicator> split(int colour) = 0;
+  virtual std::unique_ptr<Communicator> split_by_node() = 0;
+
+  virtual void send(const void *data, std::size_t bytes, int to) = 0;
+  virtual void receive(void *data, std::size_t bytes, int from) = 0;
+  /// Returns whether a message from that rank is waiting.
+  virtual bool has_message(int from) = 0;
 };
 
 /// The module exports this table as `tenon_mpi_module`. It must come from the same build as the library.

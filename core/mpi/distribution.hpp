@@ -25,6 +25,9 @@ class Distribution {
   Index ghosts() const { return view_.ghosts; }
   const std::vector<Count> &indices() const { return indices_; }
 
+  /// Returns the rank that owns a column, as tenon_distribution numbers them.
+  int owner_of(Count column) const;
+
   /// Says how the ghosts' values travel between the ranks.
   struct Routes {
     Partition sent, received;
@@ -35,7 +38,6 @@ class Distribution {
 
  private:
   std::span<const Count> ghost_indices() const { return std::span(indices_).subspan(owned_); }
-  int owner_of(Count column) const;
   bool number_ghosts_by_offset();
   void number_ghosts_by_directory();
   void find_routes();

@@ -19,9 +19,9 @@ std::vector<Count> read_indices(Device &cpu, const Array &array, const char *nam
 GlobalCsr::GlobalCsr(Device &cpu, Count first_row, Count rows, const Array &row_start, const Array &columns,
                      int flags)
     : first_row_(first_row), rows_(rows), base_(flags & TENON_BASE1), flags_(flags) {
-  if ((flags & ~(TENON_BASE1 | TENON_SEPARATE_DIAGONAL)) != 0)
+  if ((flags & ~(TENON_BASE1 | TENON_SEPARATE_DIAGONAL | TENON_SYMMETRIC | TENON_HERMITIAN)) != 0)
     throw Error(TENON_INVALID_ARGUMENT,
-                "rows with global columns take only a base and TENON_SEPARATE_DIAGONAL");
+                "rows with global columns take only a base, a symmetry and TENON_SEPARATE_DIAGONAL");
   if (rows < 0) throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", rows, " rows");
   if (rows >= kit::max_index) throw Error(TENON_TOO_LARGE, "the rows pass the limit of 2^31 - 1");
   if (rows > 0 && (first_row < base_ || first_row > std::numeric_limits<Count>::max() - rows))

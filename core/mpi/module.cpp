@@ -27,11 +27,11 @@ thread_local Communicator::Combine present_combination = nullptr;  // An MPI_Op 
 
 class MpiCommunicator final : public Communicator {
  public:
-  explicit MpiCommunicator(MPI_Comm callers) {
+  /// Takes over the communicator.
+  explicit MpiCommunicator(MPI_Comm made) : own_(made) {
     const auto apply = [](void *earlier, void *later, int *, MPI_Datatype *) {
       present_combination(earlier, later);
     };
-    check(MPI_Comm_dup(callers, &own_), "duplicate the communicator");
     MPI_Comm_set_errhandler(own_, MPI_ERRORS_RETURN);
     MPI_Comm_rank(own_, &rank_);
     MPI_Comm_size(own_, &size_);
@@ -78,8 +78,50 @@ class MpiCommunicator final : public Communicator {
           "exchange");
   }
 
+  void gather_all(const void *record, int bytes, void *all) override {
+    check(MPI_Allgather(record, bytes, MPI_BYTE, all, bytes, MPI_BYTE, own_), "gather");
+  }
+
+  std::unique_ptr<Communicator> split(int colour) override {
+    MPI_Comm part = MPI_COMM_NULL;
+    check(MPI_Comm_split(own_, colour, 0, &part), "split the communicator");
+    return std::make_unique<MpiCommunicator>(part);
+  }
+
+  std::unique_ptr<Communicator> split_by_node() override {
+    MPI_Comm part = MPI_COMM_NULL;
+    check(MPI_Comm_split_type(own_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &part), "find the nodes");
+    return std::make_unique<MpiCommunicator>(part);
+  }
+
+  void send(const void *data, std::size_t bytes, int to) override {
+    in_pieces(bytes, [&](std::size_t at, int length) {
+      check(MPI_Send(static_cast<const std::byte *>(data) + at, length, MPI_BYTE, to, 0, own_), "send");
+    });
+  }
+
+  void receive(void *data, std::size_t bytes, int from) override {
+    in_pieces(bytes, [&](std::size_t at, int length) {
+      check(MPI_Recv(static_cast<std::byte *>(data) + at, length, MPI_BYTE, from, 0, own_, MPI_STATUS_IGNORE),
+            "receive");
+    });
+  }
+
+  bool has_message(int from) override {
+    int is_there = 0;
+    check(MPI_Iprobe(from, 0, own_, &is_there, MPI_STATUS_IGNORE), "wait for a message");
+    return is_there != 0;
+  }
+
  private:
-  MPI_Comm own_ = MPI_COMM_NULL;
+  /// MPI counts the bytes of a message in an int.
+  template <class Move>
+  static void in_pieces(std::size_t bytes, Move move) {
+    constexpr std::size_t piece = 1 << 30;
+    for (std::size_t at = 0; at < bytes; at += piece) move(at, static_cast<int>(std::min(piece, bytes - at)));
+  }
+
+  MPI_Comm own_;
   MPI_Datatype record_ = MPI_DATATYPE_NULL;
   MPI_Op combination_ = MPI_OP_NULL;
   int rank_ = 0, size_ = 0;
@@ -112,7 +154,9 @@ std::unique_ptr<Communicator> duplicate(int fortran_handle) {
     throw Error(TENON_INVALID_ARGUMENT, "the communicator is null, or is none");
   MPI_Comm_test_inter(callers, &joins_two_groups);
   if (joins_two_groups != 0) throw Error(TENON_INVALID_ARGUMENT, "the communicator is an intercommunicator");
-  return std::make_unique<MpiCommunicator>(callers);
+  MPI_Comm own = MPI_COMM_NULL;
+  check(MPI_Comm_dup(callers, &own), "duplicate the communicator");
+  return std::make_unique<MpiCommunicator>(own);
 }
 
 }  // namespace

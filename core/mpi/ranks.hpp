@@ -35,6 +35,7 @@ struct RankBuffers {
 class Ranks {
  public:
   explicit Ranks(int fortran_handle);
+  explicit Ranks(std::unique_ptr<Communicator> communicator) : communicator_(std::move(communicator)) {}
 
   Communicator &communicator() const { return *communicator_; }
   int rank() const { return communicator_->rank(); }
@@ -79,6 +80,20 @@ class Ranks {
   void same(std::string_view words, const char *complaint);
 
   RankBuffers exchange(const RankBuffers &out);
+
+  /// Returns a communicator, after a reduction that shows all ranks to be sound. Nothing may fail between
+  /// this and its next operation.
+  Communicator &agreed(Communicator &part) {
+    agree();
+    return part;
+  }
+  /// Returns the record of each rank of `part`, which is this communicator or a part of it.
+  template <class Each>
+  std::vector<Each> of_each(Communicator &part, const Each &own) {
+    std::vector<Each> all(part.size());
+    agreed(part).gather_all(&own, sizeof own, all.data());
+    return all;
+  }
 
  private:
   struct Record {

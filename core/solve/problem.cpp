@@ -25,9 +25,7 @@ tenon_scalar Problem::working_type(const Array &vectors) const {
     throw Error(TENON_INVALID_ARGUMENT, "the matrix is ", scalar_name(values), ", so the vectors cannot be ",
                 scalar_name(vectors.type));
   }
-  if (!ranks) return wider_of(values, vectors.type);
-  if (is_complex(vectors.type)) refuse_ranks("complex numbers");
-  return TENON_SCALAR_DOUBLE;
+  return ranks ? TENON_SCALAR_DOUBLE : wider_of(values, vectors.type);
 }
 
 std::array<std::pair<std::string_view, Count>, 4> Problem::sizes() const {

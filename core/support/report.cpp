@@ -1,5 +1,8 @@
 #include "core/support/report.hpp"
 
+#include <cstring>
+#include <utility>
+
 #include "core/support/words.hpp"
 
 namespace tenon::core {
@@ -10,6 +13,40 @@ void Report::set(std::string_view key, Value value) {
   } else {
     entries_.emplace(key, std::move(value));
   }
+}
+
+/// Each entry is its key, a zero byte, the index of its type, and eight bytes or text with a zero byte.
+std::string Report::packed() const {
+  std::string bytes;
+  for (const auto &[key, value] : entries_) {
+    bytes.append(key.c_str(), key.size() + 1).push_back(static_cast<char>(value.index()));
+    if (const auto *words = std::get_if<std::string>(&value)) {
+      bytes.append(words->c_str()).push_back(0);
+    } else {
+      std::visit([&](const auto &number) { bytes.append(reinterpret_cast<const char *>(&number), 8); },
+                 value);
+    }
+  }
+  return bytes;
+}
+
+Report Report::unpacked(std::string_view bytes) {
+  const auto next = [&](std::size_t length, std::size_t gap) {
+    return std::exchange(bytes, bytes.substr(length + gap)).substr(0, length);
+  };
+  const auto number = [&](auto zero) {
+    std::memcpy(&zero, next(8, 0).data(), 8);
+    return zero;
+  };
+  Report report;
+  while (!bytes.empty()) {
+    const std::string_view key = next(bytes.find('\0'), 1);
+    const char type = next(1, 0)[0];
+    report.set(key, type == 0   ? Value(number(Count{}))
+                    : type == 1 ? Value(number(0.0))
+                                : Value(std::string(next(bytes.find('\0'), 1))));
+  }
+  return report;
 }
 
 const Report::Value &Report::at(std::string_view key) const {

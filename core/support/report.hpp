@@ -18,6 +18,10 @@ class Report {
   void set(std::string_view key, Value value);
   const Entries &entries() const { return entries_; }
 
+  /// Returns the entries as bytes, which unpacked() reads in another process of the same program.
+  std::string packed() const;
+  static Report unpacked(std::string_view bytes);
+
   Count integer(std::string_view key) const;
   double real(std::string_view key) const;
   std::string as_text(std::string_view key) const;

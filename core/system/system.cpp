@@ -1,9 +1,11 @@
 // This file sets a system's options, and chooses the device on which it lives.
 #include "core/system/system.hpp"
 
+#include "core/mpi/mirrored_rows.hpp"
 #include "core/support/launcher_variables.hpp"
 #include "core/support/messages.hpp"
 #include "core/system/batch.hpp"
+#include "core/system/gathered_system.hpp"
 
 namespace tenon::core {
 
@@ -16,6 +18,7 @@ System::System(Configuration configuration, const System *owner)
 System::~System() {
   kit::status_of([&] { stream_.close(); }, set_plugin_failure);
   const Devices::Scope current_gpu(devices_);  // The plugins need their GPU to be current as they clean up.
+  over_.gathered.reset();
   drop_analyses();
   problem_.additions.factors.reset();
   last_pattern_.reset();
@@ -100,9 +103,8 @@ void System::set_option(const std::string &key, const std::string &value) {
   if (!problem_.ranks && !batch_ && chain_.adjust(key, value)) return;
   Configuration next = chain_.configuration().with(key, value);
   stream_.wait_for({});
-  if (problem_.ranks) problem_.ranks->same(next.as_yaml(0), "set different options");
+  if (problem_.ranks) return set_ranks_option(std::move(next), key, value);
   const Count limit = next.head().memory_limit;
-  if (limit != MemoryAccount::unlimited) problem_.refuse_ranks("the key memory_limit");
   devices_.memory().check_limit(limit);
   ready_.reset();
   try {
@@ -119,6 +121,21 @@ void System::set_option(const std::string &key, const std::string &value) {
     throw;
   }
   products_.reconfigure(chain_.head(), [this](const Products &products) { return chain_.uses(products); });
+}
+
+const char *System::message() const { return over_.gathered ? over_.gathered->message() : chain_.message(); }
+
+std::span<const double> System::history() const {
+  return over_.gathered ? over_.gathered->history() : chain_.history();
+}
+
+Report System::report() const {
+  Report report = over_.gathered ? over_.gathered->report(chain_.report()) : chain_.report();
+  const Arrangement &chosen = over_.arrangement;
+  report.set("placement", chosen.leaders == 0 ? "none" : chosen.gathers ? "gather" : "distribute");
+  report.set("placement_reason", chosen.reason);
+  report.set("leaders", Count{chosen.leaders});
+  return report;
 }
 
 std::optional<Count> System::size(std::string_view key) const {

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/config/arrangement.hpp"
 #include "core/device/caller_stream.hpp"
 #include "core/solve/chain.hpp"
 #include "core/system/multiplication.hpp"
@@ -20,6 +21,8 @@ namespace tenon::core {
 
 class Batch;
 struct BatchCall;
+class GatheredSystem;
+class MirroredRows;
 
 class System {
  public:
@@ -53,6 +56,10 @@ class System {
   /// matrix, within Ranks::together.
   Ranks *ranks() const { return problem_.ranks.get(); }
   void set_communicator(int fortran_handle);
+  /// Makes this a leader's system, which is distributed over those ranks whatever `placement` says.
+  void lead_with(std::shared_ptr<Ranks> leaders);
+  /// Says that the caller has started a GPU, although the arrays will come from the host.
+  void expect_gpu() { problem_.size_hint.caller_uses_gpu = true; }
   void set_global_indices(Count owned, Count ghosts, const Array &indices);
   void set_global_csr(Count first_row, Count rows, const Array &row_start, const Array &columns, int flags);
 
@@ -82,9 +89,9 @@ class System {
   /// Returns a status of zero or more, and its message.
   std::pair<int, const char *> solve_batch(const BatchCall &call);
 
-  const char *message() const { return chain_.message(); }
-  std::span<const double> history() const { return chain_.history(); }
-  Report report() const { return chain_.report(); }
+  const char *message() const;
+  std::span<const double> history() const;
+  Report report() const;
   /// Returns that key of the report if it is one of the sizes, which no Job changes.
   std::optional<Count> size(std::string_view key) const;
 
@@ -102,14 +109,26 @@ class System {
   void drop_solvers() noexcept;
   void drop_analyses() noexcept;
 
-  void take_pattern(std::unique_ptr<MatrixStore> fresh, SizeHint size_hint);
+  bool has_pattern_of(const MatrixStore &fresh) const;
+  void take_pattern(std::unique_ptr<MatrixStore> fresh, SizeHint size_hint, bool is_known);
   template <class Update>
   void take_values(std::size_t staging_bytes, Update update);
 
   void set_ranks_pattern(const CallerPattern &pattern, std::shared_ptr<const Distribution> distribution);
+  void set_ranks_values(CallerValues values);
+  void set_ranks_option(Configuration next, const std::string &key, const std::string &value);
+  void set_ranks_null_space(Count count, Array vectors);
+  void set_ranks_coordinates(Count nodes, const Coordinates::Axes &axes);
+  void set_ranks_fields(const Array &field_of_row);
   int solve_over_ranks(Count count, Array b, Array x);
   void multiply_over_ranks(ProductCall call, Array x, Array y);
   void match_vectors(Count &count, Array &in, Array &out);
+
+  Arrangement arrangement_for(const RankedSystem &system);
+  bool has_leaders(const Arrangement &arrangement) const;
+  Device &home_over_ranks(const SolverSpec &head, SizeHint size_hint);
+  bool rearrange(const Configuration &configuration, const char *needs_gather);
+  void require_gather(const char *what);
 
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
   const ReadyProduct *ready_for(const ProductCall &call, const ProductVectors &vectors) const;
@@ -133,7 +152,18 @@ class System {
   Chain chain_;
   std::unique_ptr<Batch> batch_;
 
-  std::shared_ptr<const Distribution> numbering_;  // The next pattern in local indices uses this numbering.
+  /// Holds what only a system over ranks has.
+  struct OverRanks {
+    std::shared_ptr<const Distribution> numbering;  // The next pattern in local indices uses this numbering.
+    std::unique_ptr<MirroredRows> mirrored;         // It is null unless the caller stores half, or faces.
+    std::optional<Machine> machine;
+    Arrangement arrangement;
+    std::unique_ptr<GatheredSystem> gathered;  // It is null if every rank solves its own rows.
+    const char *needs_gather = nullptr;        // The system has been given this, which hypre does not take.
+    bool is_leaders = false;
+  };
+  OverRanks over_;
+
   // The caller's pattern is copied from the second one on, or if it `repeats`, to detect an unchanged one.
   std::optional<PatternCopy> last_pattern_;
   std::vector<Count> summed_patterns_;  // A sum keeps the numbers of its pieces' patterns.

@@ -8,13 +8,16 @@
 
 namespace tenon::core {
 
-void System::take_pattern(std::unique_ptr<MatrixStore> fresh, SizeHint size_hint) {
+bool System::has_pattern_of(const MatrixStore &fresh) const {
+  const bool is_equal = problem_.matrix && &fresh.home() == &matrix().home() &&
+                        fresh.home().intake().equal(matrix().pattern(), fresh.pattern());
+  if (!problem_.ranks) return is_equal;
+  return !problem_.ranks->any(!is_equal || matrix().pattern().distribution->indices() !=
+                                               fresh.pattern().distribution->indices());
+}
+
+void System::take_pattern(std::unique_ptr<MatrixStore> fresh, SizeHint size_hint, bool is_known) {
   Device &device = fresh->home();
-  bool is_known = problem_.matrix && &device == &matrix().home() &&
-                  device.intake().equal(matrix().pattern(), fresh->pattern());
-  if (problem_.ranks)
-    is_known = !problem_.ranks->any(!is_known || matrix().pattern().distribution->indices() !=
-                                                     fresh->pattern().distribution->indices());
   if (is_known) {
     matrix().take_slots_of(std::move(*fresh));
     drop_batch();
@@ -30,11 +33,11 @@ void System::take_pattern(std::unique_ptr<MatrixStore> fresh, SizeHint size_hint
 }
 
 void System::set_pattern(const CallerPattern &pattern, bool repeats) {
-  pattern.check();
+  if (!problem_.ranks) pattern.check();
   ready_.reset();
   problem_.ledger.times[Phase::pattern] = 0;
   const PhaseScope phase(problem_.ledger.times, Phase::pattern);
-  if (problem_.ranks) return set_ranks_pattern(pattern, numbering_);
+  if (problem_.ranks) return set_ranks_pattern(pattern, over_.numbering);
   const bool on_host = !stream_.wait_for({{pattern.first.data, pattern.second.data}});
   if (on_host && last_pattern_ && last_pattern_->matches(pattern)) return matrix().await_values();
 
@@ -42,10 +45,14 @@ void System::set_pattern(const CallerPattern &pattern, bool repeats) {
                            problem_.size_hint.caller_uses_gpu || !on_host || stream_.has_given_stream()};
   Device &device = home_for(chain_.head(), size_hint);
   MappedPattern intake = device.intake().take(pattern);
+  if (pattern.former_block_size > 1)
+    intake.pattern.block_size = static_cast<Index>(pattern.former_block_size);
   std::optional<PatternCopy> copy;
   if (on_host && (repeats || problem_.matrix))
     copy.emplace(pattern, intake.map.slots.stored / (pattern.block_size() * pattern.block_size()));
-  take_pattern(std::make_unique<MatrixStore>(device, std::move(intake)), size_hint);
+  auto fresh = std::make_unique<MatrixStore>(device, std::move(intake));
+  const bool is_known = has_pattern_of(*fresh);
+  take_pattern(std::move(fresh), size_hint, is_known);
   last_pattern_ = std::move(copy);
   devices_.synchronise();
 }
@@ -66,9 +73,8 @@ void System::set_values(const CallerValues &values, bool repeats) {
     throw Error(TENON_OUT_OF_ORDER,
                 "the matrix is a sum; set the values of its pieces, and call tenon_set_sum again");
   }
-  if (is_complex(values.stored.type)) problem_.refuse_ranks("complex numbers");
-  if (problem_.ranks) problem_.ranks->same(Count{values.stored.type}, "give values of different types");
   meet({{values.diagonal.data, values.stored.data, values.mirror.data}});
+  if (problem_.ranks) return set_ranks_values(values);
   take_values(matrix().staging_bytes(values),
               [&](void *lent) { return matrix().set_values(values, lent, repeats); });
 }
@@ -110,7 +116,8 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
     auto fresh = std::make_unique<MatrixStore>(device, device.intake().unite(patterns));
     // The sum is tried first, so that a refusal leaves the old matrix in place.
     fresh->set_sum(terms, scalar, nullptr);
-    take_pattern(std::move(fresh), size_hint);
+    const bool is_known = has_pattern_of(*fresh);
+    take_pattern(std::move(fresh), size_hint, is_known);
     summed_patterns_ = std::move(numbers);
   }
   take_values(bytes_of(scalar, matrix().slots().stored),
@@ -118,8 +125,8 @@ void System::set_sum(std::span<const Piece> pieces, bool complex_scales) {
 }
 
 void System::set_null_space(Count count, const Array &vectors) {
-  problem_.refuse_ranks("null vectors; use null_space: constant");
   problem_.require_pattern();
+  if (problem_.ranks) return set_ranks_null_space(count, vectors);
   const Index length = matrix().pattern().cols;
   if (count < 0 || count > length)
     throw Error(TENON_INVALID_ARGUMENT, "a matrix of ", length, " columns cannot have ", count,
@@ -143,9 +150,9 @@ void System::set_null_space(Count count, const Array &vectors) {
 }
 
 void System::set_coordinates(Count nodes, const Coordinates::Axes &axes) {
-  problem_.refuse_ranks("coordinates");
   problem_.require_pattern();
   stream_.wait_for({{axes[0].data, axes[1].data, axes[2].data}});
+  if (problem_.ranks) return set_ranks_coordinates(nodes, axes);
   std::shared_ptr<const Coordinates> given;
   if (nodes != 0)
     given = std::make_shared<Coordinates>(devices_[TENON_DEVICE_CPU], nodes, axes, matrix().pattern());
@@ -155,9 +162,9 @@ void System::set_coordinates(Count nodes, const Coordinates::Axes &axes) {
 }
 
 void System::set_fields(const Array &field_of_row) {
-  problem_.refuse_ranks("fields");
   problem_.require_pattern();
   stream_.wait_for({{field_of_row.data}});
+  if (problem_.ranks) return set_ranks_fields(field_of_row);
   std::shared_ptr<const Fields> given;
   if (field_of_row.data && field_of_row.length != 0) {
     const Pattern &pattern = matrix().pattern();

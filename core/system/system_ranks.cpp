@@ -1,7 +1,8 @@
-// This file holds what a system does differently when it is spread over MPI ranks.
-#include <array>
-
+// This file takes in the rows of a system that is spread over MPI ranks, and chooses the ranks that solve it.
 #include "core/mpi/global_csr.hpp"
+#include "core/mpi/mirrored_rows.hpp"
+#include "core/support/messages.hpp"
+#include "core/system/gathered_system.hpp"
 #include "core/system/system.hpp"
 
 namespace tenon::core {
@@ -12,11 +13,16 @@ void System::set_communicator(int fortran_handle) {
     if (problem_.ranks || problem_.matrix)
       throw Error(TENON_OUT_OF_ORDER, "give the communicator once, before the first pattern");
     ranks->same(chain_.configuration().as_yaml(0), "have different options");
-    if (chain_.head().memory_limit != MemoryAccount::unlimited)
-      throw Error(TENON_UNSUPPORTED, "a system over MPI ranks does not take the key memory_limit");
   });
   problem_.ranks = std::move(ranks);
   problem_.size_hint.distributed = true;
+  devices_.memory().set_limit(MemoryAccount::unlimited);  // The limit is for the leader's system.
+}
+
+void System::lead_with(std::shared_ptr<Ranks> leaders) {
+  problem_.ranks = std::move(leaders);
+  problem_.size_hint.distributed = true;
+  over_.is_leaders = true;
 }
 
 void System::set_global_indices(Count owned, Count ghosts, const Array &indices) {
@@ -33,7 +39,7 @@ void System::set_global_indices(Count owned, Count ghosts, const Array &indices)
       problem_.ranks, static_cast<Index>(owned), given,
       [&](Index ghost) { return text("a ghost has the global index ", given[owned + ghost]); });
   problem_.ranks->agree();
-  numbering_ = std::move(numbering);
+  over_.numbering = std::move(numbering);
 }
 
 void System::set_global_csr(Count first_row, Count rows, const Array &row_start, const Array &columns,
@@ -56,79 +62,125 @@ void System::set_ranks_pattern(const CallerPattern &pattern,
         TENON_OUT_OF_ORDER,
         "the system has a communicator; call tenon_set_global_indices first, or use tenon_set_global_csr");
   }
+  Ranks &ranks = *problem_.ranks;
+  CallerPattern as_square = pattern;  // Half storage is square but for its ghosts.
+  if (pattern.mirrored()) as_square.cols = pattern.rows;
+  as_square.check();
   const Count rows = pattern.rows * pattern.block_size(), cols = pattern.cols * pattern.block_size();
-  if (rows != distribution->owned() || cols != rows + distribution->ghosts()) {
+  if (rows != distribution->owned() || (!pattern.by_faces() && cols != rows + distribution->ghosts())) {
     throw Error(TENON_INVALID_ARGUMENT, "the pattern is ", rows, " by ", cols, ", but there are ",
                 distribution->owned(), " owned unknowns and ", distribution->ghosts(), " ghosts");
   }
-  problem_.ranks->same(pattern.base(), "have different index bases");
-  const bool on_host = !stream_.wait_for({{pattern.first.data, pattern.second.data}});
-  const SizeHint size_hint{
-      problem_.ranks->total(kit::Largest<Count>{on_host ? pattern.estimated_entries() : 0}).value,
-      problem_.ranks->any(problem_.size_hint.caller_uses_gpu || !on_host), true};
-  Device &device = home_for(chain_.head(), size_hint);
-  problem_.ranks->same(Count{device.kind()}, "would use different devices; name one with `device`");
+  ranks.same(pattern.base(), "have different index bases");
+  ranks.same(pattern.mirrored() && !pattern.by_faces() ? 1 : 0,
+             "differ on whether half of the matrix is given");
+  const bool on_gpu = stream_.wait_for({{pattern.first.data, pattern.second.data}});
 
-  MappedPattern intake = device.intake().take(pattern);
-  intake.pattern.distribution = std::move(distribution);
-  const Count entries = problem_.ranks->total(Count{intake.pattern.entries()});
-  take_pattern(std::make_unique<MatrixStore>(device, std::move(intake)), size_hint);
+  Device &cpu = devices_[TENON_DEVICE_CPU];
+  auto mirrored = pattern.mirrored() ? std::make_unique<MirroredRows>() : nullptr;
+  MappedPattern intake =
+      mirrored ? mirrored->take(cpu, pattern, problem_.ranks, distribution) : cpu.intake().take(pattern);
+  if (!mirrored) intake.pattern.distribution = distribution;
+  const Count own_entries = intake.pattern.entries(), entries = ranks.total(own_entries);
+  SizeHint size_hint{ranks.total(kit::Largest<Count>{own_entries}).value,
+                     ranks.any(problem_.size_hint.caller_uses_gpu || on_gpu), true};
+  Arrangement arrangement = arrangement_for({chain_.configuration().chain(), distribution->view().global_rows,
+                                             entries, size_hint.caller_uses_gpu, over_.needs_gather});
+  size_hint.has_leader = has_leaders(arrangement);
+  auto fresh = std::make_unique<MatrixStore>(cpu, std::move(intake));
+  if (Device &home = home_over_ranks(chain_.head(), size_hint); &home != &cpu) fresh = fresh->moved_to(home);
+
+  const bool is_alike = arrangement.is_like(over_.arrangement), is_known = is_alike && has_pattern_of(*fresh);
+  std::unique_ptr<GatheredSystem> gathered;
+  if (size_hint.has_leader && !is_alike)
+    gathered = std::make_unique<GatheredSystem>(problem_.ranks, cpu, arrangement, chain_.configuration());
+  if (size_hint.has_leader && !is_known)
+    (gathered ? gathered : over_.gathered)->set_pattern(fresh->pattern(), size_hint.caller_uses_gpu);
+  ranks.agree();
+  take_pattern(std::move(fresh), size_hint, is_known);
+  if (!is_alike) over_.gathered = std::move(gathered);
+  over_.arrangement = std::move(arrangement);
+  over_.mirrored = std::move(mirrored);
   problem_.global_entries = entries;
   devices_.synchronise();
 }
 
-/// Checks that all ranks give the same number and type of vectors. A rank without rows adopts those of the
-/// others, and gets dummy arrays so that it takes the same branches.
-void System::match_vectors(Count &count, Array &in, Array &out) {
-  const auto unless_empty = [&](Count value) {
-    return matrix().pattern().rows > 0 ? std::optional(value) : std::nullopt;
-  };
-  count = problem_.ranks->same(unless_empty(count), "give different numbers of vectors").value_or(1);
-  const auto type =
-      static_cast<int>(problem_.ranks->same(unless_empty(in.type), "give vectors of different types")
-                           .value_or(TENON_SCALAR_DOUBLE));
-  if (matrix().pattern().rows > 0) return;
-  static std::array<Number, 2> unread{};
-  in = {unread.data(), type};
-  out = {&unread[1], type};
+Arrangement System::arrangement_for(const RankedSystem &system) {
+  Ranks &ranks = *problem_.ranks;
+  if (over_.is_leaders) return {false, ranks.size(), ranks.rank()};
+  const GpuSurvey survey = survey_for(system);
+  if (ranks.any(!over_.machine || over_.machine->survey != survey))
+    over_.machine = Machine::of(ranks, survey);
+  Arrangement chosen = arrange(system, over_.machine.value());
+  ranks.same(chosen.gathers ? 1 : 0, "would place the system differently; name a `placement`");
+  if (!chosen.is_like(over_.arrangement) && ranks.rank() == 0)
+    log(TENON_LOG_INFO, chain_.head().name,
+        chosen.gathers ? " is gathered, because " : " is distributed, because ", chosen.reason);
+  return chosen;
 }
 
-int System::solve_over_ranks(Count count, Array b, Array x) {
-  for (const SolverSpec &spec : chain_.configuration().chain()) {
-    if (!spec.dump.folder.empty()) problem_.refuse_ranks("the key dump");
-  }
-  match_vectors(count, b, x);
-  return chain_.solve(count, b, x, !problem_.ranks->any(x.data == b.data));
+bool System::has_leaders(const Arrangement &arrangement) const {
+  return arrangement.gathers || arrangement.leaders < problem_.ranks->size();
 }
 
-/// Multiplies with the core's own residual kernel, since products are rare compared with solves.
-void System::multiply_over_ranks(ProductCall call, Array x, Array y) {
-  if (call.operation != TENON_NO_TRANSPOSE) problem_.refuse_ranks("transposed products");
-  match_vectors(call.count, x, y);
-  const bool reads_y = call.beta.value != 0;
-  problem_.ledger.times[Phase::multiply] = 0;
-  const PhaseScope phase(problem_.ledger.times, Phase::multiply);
-  Products &products = products_.of_caller(chain_.head(), problem_.working_type(x));
-  Matrix &a = products.matrix();
-  const Index n = a.view().rows;
-  const Array own_x = a.typed(products.room_for(Products::Operand::x, n)),
-              own_y = a.typed(products.room_for(Products::Operand::y, 2 * Count{n})),
-              minus_ax = own_y.from(n);
-  for (Count j = 0; j < call.count; ++j) {
-    const Count number = call.count > 1 ? j : -1;
-    a.device().convert(own_x, x.vector(j), n);
-    a.require_finite(own_x.data, n, "x", number);
-    if (reads_y) a.device().convert(own_y, y.vector(j), n);
-    a.require_finite(own_y.data, reads_y ? n : 0, "y", number);
+Device &System::home_over_ranks(const SolverSpec &head, SizeHint size_hint) {
+  if (size_hint.has_leader) return devices_[TENON_DEVICE_CPU];
+  Device &home = home_for(head, size_hint);
+  problem_.ranks->same(Count{home.kind()}, "would use different devices; name one with `device`");
+  return home;
+}
+
+/// Moves the matrix to other leaders if the configuration or the need calls for that, and returns whether it
+/// has.
+bool System::rearrange(const Configuration &configuration, const char *needs_gather) {
+  SizeHint size_hint = problem_.size_hint;
+  Arrangement arrangement =
+      arrangement_for({configuration.chain(), matrix().pattern().distribution->view().global_rows,
+                       problem_.global_entries, size_hint.caller_uses_gpu, needs_gather});
+  if (arrangement.is_like(over_.arrangement)) {
+    over_.arrangement = std::move(arrangement);
+    return false;
   }
-  for (Count j = 0; j < call.count; ++j) {
-    a.device().convert(own_x, x.vector(j), n);
-    a.residual(nullptr, own_x.data, minus_ax.data);
-    if (reads_y) a.device().convert(own_y, y.vector(j), n, call.beta.value);
-    a.arithmetic().combine(own_y.data, reads_y ? own_y.data : nullptr, -call.alpha.value, minus_ax, n);
-    a.device().convert(y.vector(j), own_y, n);
-  }
+  size_hint.has_leader = has_leaders(arrangement);
+  Device &home = home_over_ranks(configuration.head(), size_hint);
+  std::unique_ptr<MatrixStore> moved = matrix().moved_to(home);
   devices_.synchronise();
+  std::unique_ptr<GatheredSystem> gathered;
+  if (size_hint.has_leader) {
+    gathered = std::make_unique<GatheredSystem>(problem_.ranks, home, arrangement, configuration);
+    gathered->set_pattern(moved->pattern(), size_hint.caller_uses_gpu);
+  }
+  if (gathered && moved->has_values()) {
+    gathered->adopt(moved->matrix(home, moved->original().scalar()));
+    gathered->set_values(moved->original().scalar());
+  }
+  problem_.ranks->agree();
+  drop_analyses();
+  problem_.matrix = std::move(moved);
+  problem_.size_hint = size_hint;
+  over_.gathered = std::move(gathered);
+  over_.arrangement = std::move(arrangement);
+  return true;
+}
+
+void System::require_gather(const char *what) {
+  if (over_.needs_gather) return;
+  rearrange(chain_.configuration(), what);
+  over_.needs_gather = what;
+}
+
+void System::set_ranks_option(Configuration next, const std::string &key, const std::string &value) {
+  problem_.ranks->same(next.as_yaml(0), "set different options");
+  ready_.reset();
+  if (problem_.matrix) {
+    const Device *const before = &matrix().home();
+    const bool is_rearranged = rearrange(next, over_.needs_gather);
+    if (over_.gathered && !is_rearranged) over_.gathered->set_option(key, value);
+    if (!over_.gathered) move_home(next.head(), problem_.size_hint);
+    if (is_rearranged || &matrix().home() != before) next.forget_advice();
+  }
+  chain_.reconfigure(std::move(next));
+  products_.reconfigure(chain_.head(), [this](const Products &products) { return chain_.uses(products); });
 }
 
 }  // namespace tenon::core

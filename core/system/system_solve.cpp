@@ -1,5 +1,6 @@
 // This file checks the arguments of a solve, and hands it to the chain or the batch.
 #include "core/system/batch.hpp"
+#include "core/system/gathered_system.hpp"
 #include "core/system/system.hpp"
 
 namespace tenon::core {
@@ -25,6 +26,7 @@ void System::precondition(Array r, Array z) {
   z.require("z", matrix().pattern().unknowns());
   meet({{r.data, z.data}});
   if (Count one = 1; problem_.ranks) match_vectors(one, r, z);
+  if (over_.gathered) return over_.gathered->precondition(r, z);
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve}) problem_.ledger.times[phase] = 0;
   chain_.precondition(r, z);
   devices_.synchronise();

@@ -28,7 +28,8 @@ struct alignas(16) Pack {
     return one.updated(other, [](auto &own, const auto &theirs) { own -= theirs; });
   }
   TENON_ANYWHERE friend Pack operator*(double factor, Pack pack) {
-    return pack.updated(pack, [=](auto &own, const auto &) { own *= static_cast<Real>(factor); });
+    const auto narrow = static_cast<Real>(factor);
+    return pack.updated(pack, [=](auto &own, const auto &) { own *= narrow; });
   }
 
  private:

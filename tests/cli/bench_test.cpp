@@ -51,6 +51,16 @@ TEST(RanksBench, BothSidesDoTheSameWorkAndMemoryFallsWithTheRanks) {
   EXPECT_TRUE(exits(run_tenon("bench amg-cpu poisson2d:4", "TENON_MPIEXEC=false"), 1, {"TENON_MPIEXEC"}));
 }
 
+TEST(RanksBench, AGatheredStepIsTimedAgainstOneProcessAndAgainstHypre) {
+  const json results =
+      results_of(run_tenon("bench mpi-gather mpi-hypre --json elasticity3d:12", "OMP_NUM_THREADS=2"));
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_EQ(results[0].at("iterations"), results[1].at("iterations"));
+  EXPECT_GT(results[0].at("held_over_rows"), 1);
+  EXPECT_LE(results[0].at("held_over_rows"), 2);
+  EXPECT_GT(results[1].at("baseline_iterations"), 0);
+}
+
 TEST(Bench, StepRefusesARebuiltHierarchy) {
   const Finished run = bench("amg-step poisson2d:40 --set reuse.rebuild=always", "");
   EXPECT_EQ(run.exit_code, 1);

@@ -17,7 +17,8 @@ set(any_mpiexec OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_M
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp,openib)
 
 add_executable(tenon_mpi_tests)
-tenon_add_unified(tenon_mpi_tests accuracy_test.cpp failures_test.cpp share.cpp solving_test.cpp)
+tenon_add_unified(tenon_mpi_tests accuracy_test.cpp failures_test.cpp gather_test.cpp layouts_test.cpp
+  placement_test.cpp share.cpp solving_test.cpp)
 target_link_libraries(tenon_mpi_tests PRIVATE tenon_test_support MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_ranks_test(Distributed tenon_mpi_tests --gtest_brief=1)
 

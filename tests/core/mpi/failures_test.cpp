@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <new>
+#include <set>
 
 #include "tests/core/mpi/share.hpp"
 
@@ -36,19 +37,24 @@ void operator delete(void *memory, std::size_t) noexcept { std::free(memory); }
 namespace tenon::test {
 namespace {
 
-class Failures : public testing::Test {
+/// The parameter is the placement, or "leaders" for hypre with two ranks to each leader.
+class Failures : public testing::TestWithParam<std::string> {
  protected:
   void TearDown() override { EXPECT_LE(a.relative_residual(b, solved(system, share, b)), 1e-8); }
 
+  const Variable grouping{"TENON_RANKS_PER_LEADER", GetParam() == "leaders" ? "2" : "0"};
+  const std::string placement = GetParam() == "gather" ? "gather" : "distribute";
   const Csr a = make_problem("poisson2d:12");
   const Share share{a, Split::even};
-  const System system = distributed(share, a, {{"preset", "amg-cg"}});
+  const System system = distributed(share, a, {{"preset", "amg-cg"}, {"placement", placement}});
   const Vector b = random_vector(a.rows, 1), untouched = Vector(share.rows.size(), 7);
   Vector x = untouched;
   const std::string last = "rank " + std::to_string(ranks() - 1);
 };
+INSTANTIATE_TEST_SUITE_P(With, Failures, testing::Values("distribute", "leaders", "gather"),
+                         [](const auto &each) { return each.param; });
 
-TEST_F(Failures, ABadPatternNamesTheRankAndTheEntry) {
+TEST_P(Failures, ABadPatternNamesTheRankAndTheEntry) {
   const auto status_with = [&](Split split, auto spoil) {
     Share bad(a, split);
     if (is_last()) spoil(bad);
@@ -77,7 +83,7 @@ TEST_F(Failures, ABadPatternNamesTheRankAndTheEntry) {
                            {"owned twice", last}));
 }
 
-TEST_F(Failures, BadValuesLeaveTheOldOnesOnAllRanks) {
+TEST_P(Failures, BadValuesLeaveTheOldOnesOnAllRanks) {
   Vector values = share.values_of(scaled(a, 5));
   EXPECT_TRUE(fails_on_all(tenon_set_values(system, is_last() ? nullptr : values.data()),
                            TENON_INVALID_ARGUMENT, {last, "null"}));
@@ -86,7 +92,7 @@ TEST_F(Failures, BadValuesLeaveTheOldOnesOnAllRanks) {
                            {last, "row 143 and column 143", "NaN"}));
 }
 
-TEST_F(Failures, BadVectorsLeaveXAlone) {
+TEST_P(Failures, BadVectorsLeaveXAlone) {
   EXPECT_EQ(tenon_set_option(system, "start", "guess"), TENON_OK);
   Vector own = share.part_of(b), spoilt = own;
   if (is_last()) spoilt[3] = HUGE_VAL;
@@ -107,7 +113,7 @@ TEST_F(Failures, BadVectorsLeaveXAlone) {
   EXPECT_EQ(both, Vector(own.size(), 7));
 }
 
-TEST_F(Failures, RanksThatDisagreeAreTold) {
+TEST_P(Failures, RanksThatDisagreeAreTold) {
   EXPECT_TRUE(fails_on_all(tenon_set_option(system, "method", is_last() ? "gc" : "gmres"),
                            TENON_INVALID_CONFIG, {"gc"}));
   EXPECT_EQ(system.text("method"), "cg");
@@ -124,7 +130,11 @@ TEST_F(Failures, RanksThatDisagreeAreTold) {
       fails_on_all(tenon_set_communicator(other, MPI_COMM_WORLD), TENON_INVALID_ARGUMENT, {last, "options"}));
 }
 
-TEST_F(Failures, WhatHypreCannotDoIsRefusedByName) {
+class HypreFailures : public Failures {};
+INSTANTIATE_TEST_SUITE_P(With, HypreFailures, testing::Values("distribute", "leaders"),
+                         [](const auto &each) { return each.param; });
+
+TEST_P(HypreFailures, WhatHypreCannotDoIsRefusedByName) {
   const Vector own = share.part_of(b);
   const auto status_with = [&](const Options &options) {
     return distributed(share, a, options).solve(own, x);
@@ -138,11 +148,10 @@ TEST_F(Failures, WhatHypreCannotDoIsRefusedByName) {
                            TENON_UNSUPPORTED, {"preconditioner.ordering: multicolor"}));
   EXPECT_TRUE(fails_on_all(status_with({{"preset", "amg-cg"}, {"preconditioner.precision", "single"}}),
                            TENON_UNSUPPORTED, {"preconditioner.precision"}));
-  EXPECT_TRUE(fails_on_all(status_with({{"dump", "somewhere"}}), TENON_UNSUPPORTED, {"dump"}));
   EXPECT_TRUE(
-      fails_on_all(tenon_set_option(system, "memory_limit", "1GB"), TENON_UNSUPPORTED, {"memory_limit"}));
-  EXPECT_TRUE(fails_on_all(tenon_set_communicator(System({{"memory_limit", "1GB"}}), MPI_COMM_WORLD),
-                           TENON_UNSUPPORTED, {"memory_limit"}));
+      fails_on_all(share.set_pattern(distributed({{"dump", "somewhere"}})), TENON_UNSUPPORTED, {"dump"}));
+  EXPECT_TRUE(fails_on_all(tenon_set_option(system, "memory_limit", "1GB"), TENON_UNSUPPORTED,
+                           {"memory_limit", "placement: gather"}));
   EXPECT_TRUE(fails_on_all(tenon_solve_async(system, own.data(), x.data()), TENON_UNSUPPORTED, {"at once"}));
   EXPECT_TRUE(fails_on_all(tenon_multiply(system, TENON_TRANSPOSE, 1, own.data(), 0, x.data()),
                            TENON_UNSUPPORTED, {"transposed"}));
@@ -154,7 +163,7 @@ TEST_F(Failures, WhatHypreCannotDoIsRefusedByName) {
   EXPECT_EQ(x, untouched);
 }
 
-TEST_F(Failures, TheCommunicatorComesFirstAndOnce) {
+TEST_P(Failures, TheCommunicatorComesFirstAndOnce) {
   const System alone;
   EXPECT_TRUE(fails_on_all(share.set_pattern(alone), TENON_OUT_OF_ORDER, {"tenon_set_communicator"}));
   EXPECT_TRUE(fails_on_all(tenon_set_communicator(alone, MPI_COMM_NULL), TENON_INVALID_ARGUMENT, {"null"}));
@@ -162,46 +171,57 @@ TEST_F(Failures, TheCommunicatorComesFirstAndOnce) {
   EXPECT_TRUE(fails_on_all(distributed({}).set_pattern(a), TENON_OUT_OF_ORDER, {"tenon_set_global_indices"}));
 }
 
-TEST_F(Failures, AZeroDiagonalAndAnInconsistentSystemAreNoSuccess) {
+TEST_P(Failures, AZeroDiagonalAndAnInconsistentSystemAreNoSuccess) {
   const Vector own = share.part_of(b);
   const Csr hollow = mapped(a, [](int i, int j, double value) { return i == 140 && j == i ? 0 : value; });
   x.assign(x.size(), 0);
-  EXPECT_TRUE(fails_on_all(distributed(share, hollow, {{"preset", "amg-cg"}}).solve(own, x), TENON_ZERO_PIVOT,
-                           {"row 140"}));
+  EXPECT_TRUE(fails_on_all(
+      distributed(share, hollow, {{"preset", "jacobi-cg"}, {"placement", placement}}).solve(own, x),
+      TENON_ZERO_PIVOT, {"row 140"}));
   const Csr floating = basin({12, 12, 1});
   const Share floating_share(floating, Split::even);
   for (const char *preset :
        {"default", "jacobi-cg", "amg-cg", device() == "cpu" ? "ilu-gmres" : "ilu-cg", "amg-bicgstab"}) {
     x.assign(x.size(), 0);
     const int status =
-        distributed(floating_share, floating, {{"preset", preset}, {"stop.max_iterations", "200"}})
+        distributed(floating_share, floating,
+                    {{"preset", preset}, {"stop.max_iterations", "200"}, {"placement", placement}})
             .solve(Vector(x.size(), 1), x);
     EXPECT_TRUE(status > 0 && status != TENON_ACCURACY_LIMIT) << preset << ": " << tenon_last_error();
     EXPECT_TRUE(fails_on_all(status, status, {}));
   }
 }
 
-TEST_F(Failures, EachAllocationThatFailsOnOneRankFailsTheCallOnAll) {
+TEST_P(Failures, EachAllocationThatFailsOnOneRankFailsTheCallOnAll) {
   const Share local(a, Split::scattered);
   const Vector values = local.values_of(a), own = local.part_of(b);
-  int failures = 0;
-  for (long k = 1;; k += 1 + k / 40) {
-    const System fresh = distributed({{"preset", "amg-cg"}});
-    Vector answer(own.size());
-    fail_in = rank() == ranks() / 2 ? k : 0;
-    int status = local.set_pattern(fresh);
-    if (status == TENON_OK) status = tenon_set_values(fresh, values.data());
-    if (status == TENON_OK) status = fresh.solve(own, answer);
-    int was_spared = std::exchange(fail_in, 0) > 0 ? 1 : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &was_spared, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    if (was_spared != 0) break;
-    ++failures;
-    EXPECT_TRUE(fails_on_all(status, TENON_OUT_OF_MEMORY, {})) << "allocation " << k;
-    EXPECT_EQ(local.set_pattern(fresh), TENON_OK);
-    EXPECT_EQ(tenon_set_values(fresh, values.data()), TENON_OK);
-    EXPECT_LE(a.relative_residual(b, solved(fresh, local, b)), 1e-8) << "after allocation " << k;
+  // Rank 0 is a leader, and the last one is none.
+  for (const int failing : std::set{0, ranks() - 1}) {
+    int failures = 0;
+    for (long k = 1;; k += placement == "gather" && failing > 0 ? 1 : 1 + k / 40) {
+      const System fresh = distributed({{"preset", "amg-cg"}, {"placement", placement}});
+      Vector answer(own.size());
+      fail_in = rank() == failing ? k : 0;
+      int status = local.set_pattern(fresh);
+      if (status == TENON_OK) status = tenon_set_values(fresh, values.data());
+      if (status == TENON_OK) status = fresh.solve(own, answer);
+      int was_spared = std::exchange(fail_in, 0) > 0 ? 1 : 0;
+      MPI_Allreduce(MPI_IN_PLACE, &was_spared, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+      if (was_spared != 0) break;
+      // A leader can do without some memory, such as that for past solutions or for a report.
+      if (status == TENON_OK && GetParam() != "distribute") {
+        EXPECT_LE(a.relative_residual(b, local.gathered(answer)), 1e-8) << "allocation " << k;
+        continue;
+      }
+      ++failures;
+      EXPECT_TRUE(fails_on_all(status, TENON_OUT_OF_MEMORY, {})) << "allocation " << k;
+      EXPECT_EQ(answer, Vector(own.size()));
+      EXPECT_EQ(local.set_pattern(fresh), TENON_OK);
+      EXPECT_EQ(tenon_set_values(fresh, values.data()), TENON_OK);
+      EXPECT_LE(a.relative_residual(b, solved(fresh, local, b)), 1e-8) << "after allocation " << k;
+    }
+    EXPECT_GT(failures, 50);
   }
-  EXPECT_GT(failures, 50);
 }
 
 }  // namespace

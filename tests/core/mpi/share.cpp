@@ -14,6 +14,7 @@ int owner_of(int row, int rows, Split split) {
     case Split::uneven: return static_cast<int>(place * place * place * ranks());
     case Split::first_empty: return ranks() - others + static_cast<int>(place * others);
     case Split::last_empty: return static_cast<int>(place * others);
+    case Split::reversed: return ranks() - 1 - static_cast<int>(place * place * ranks());
     default: return (row / 37 * 7 + row / 211) % ranks();
   }
 }
@@ -41,7 +42,7 @@ Share::Share(const Csr &a, Split split) : is_local(split == Split::scattered), g
   std::map<int, int> local;
   const auto number = [&](int column) {
     const auto [place, is_new] = local.try_emplace(column, static_cast<int>(local.size()));
-    if (is_new) indices.push_back((std::int64_t{1} << 40) - 3 * std::int64_t{column});
+    if (is_new) indices.push_back(index_of(column));
     return place->second;
   };
   std::ranges::for_each(rows, number);
@@ -54,13 +55,14 @@ Share::Share(const Csr &a, Split split) : is_local(split == Split::scattered), g
   }
 }
 
-int Share::set_pattern(tenon_system *system) const {
+int Share::set_pattern(tenon_system *system, int flags) const {
   const auto owned = static_cast<int>(rows.size()), all = static_cast<int>(indices.size());
   if (!is_local)
-    return tenon_set_global_csr(system, first_row, owned, row_start.data(), columns.data(), TENON_BASE0);
+    return tenon_set_global_csr(system, first_row, owned, row_start.data(), columns.data(), flags);
   const int status = tenon_set_global_indices(system, owned, all - owned, indices.data());
-  return status != TENON_OK ? status
-                            : tenon_set_csr(system, owned, all, row_start.data(), local_columns.data(), 0);
+  return status != TENON_OK
+             ? status
+             : tenon_set_csr(system, owned, all, row_start.data(), local_columns.data(), flags);
 }
 
 Vector Share::values_of(const Csr &a) const {
@@ -88,8 +90,13 @@ std::string device() {
   return named ? named : "cpu";
 }
 
+std::string device_of_leader() {
+  const char *const required = std::getenv("TENON_REQUIRE_GPU");
+  return required != nullptr && required == std::string("1") ? "cuda" : "cpu";
+}
+
 System distributed(Options options) {
-  options.insert(options.begin(), {"device", device()});
+  options.insert(options.begin(), {{"device", device()}, {"placement", "distribute"}});
   System system(options);
   EXPECT_EQ(tenon_set_communicator(system, MPI_COMM_WORLD), TENON_OK) << tenon_last_error();
   return system;

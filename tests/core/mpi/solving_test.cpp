@@ -216,7 +216,7 @@ TEST(Distributed, AutoChoosesAndFallsBack) {
       "solvers:\n  default: {preset: jacobi-cg, fallback: rescue}\n"
       "  rescue: {method: {type: gmres, restart: 150}, preconditioner: none}\n");
   const Share share(saddle, Split::even);
-  const System system({{"device", "cpu"}}, file.path());
+  const System system({{"device", "cpu"}, {"placement", "distribute"}}, file.path());
   EXPECT_EQ(tenon_set_communicator(system, MPI_COMM_WORLD), TENON_OK);
   EXPECT_EQ(share.set_pattern(system), TENON_OK);
   EXPECT_EQ(tenon_set_values(system, share.values_of(saddle).data()), TENON_OK);

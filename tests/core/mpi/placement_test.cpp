@@ -1,0 +1,87 @@
+// Tests the choice between gathering and distributing, and hypre on the leaders of several groups.
+#include "tests/core/mpi/share.hpp"
+#include "tests/support/hidden_errors.hpp"
+
+namespace tenon::test {
+namespace {
+
+TEST(RankPlacement, AutoGathersUnlessTheOptionsAreHypres) {
+  const Csr a = make_problem("poisson2d:20");
+  const Share share(a, Split::uneven);
+  const Vector exact = random_vector(a.rows, 1);
+  for (const auto &[preconditioner, placement, reason] :
+       {std::tuple{"amg", "gather", "fits its leader"},
+        {"sgs", "gather", "sgs"},
+        {"{type: amg, aggressive_levels: 1}", "distribute", "hypre's own"},
+        {"{type: amg, coarsening: pmis}", "distribute", "hypre's own"}}) {
+    const System system =
+        distributed(share, a, {{"placement", "auto"}, {"method", "cg"}, {"preconditioner", preconditioner}});
+    EXPECT_TRUE(near(solved(system, share, a.times(exact)), exact, 1e-5));
+    EXPECT_EQ(system.text("placement"), placement);
+    EXPECT_TRUE(contains(system.text("placement_reason"), reason));
+  }
+}
+
+TEST(RankPlacement, AnOptionMayChangeItOnceTheValuesAreSet) {
+  const Csr a = make_problem("poisson2d:20");
+  const Share share(a, Split::scattered);
+  const Vector exact = random_vector(a.rows, 2);
+  const System system = distributed(share, a, {{"placement", "auto"}, {"preset", "amg-cg"}});
+  double factor = 1;
+  for (const auto &[key, value, placement] : {std::tuple{"stop.rtol", "1e-10", "gather"},
+                                              {"preconditioner.aggressive_levels", "1", "distribute"},
+                                              {"placement", "gather", "gather"},
+                                              {"placement", "distribute", "distribute"}}) {
+    EXPECT_EQ(tenon_set_option(system, key, value), TENON_OK) << tenon_last_error();
+    EXPECT_EQ(system.text("placement"), placement);
+    for (int step = 0; step < 2; ++step) {
+      EXPECT_TRUE(near(solved(system, share, scaled(a, factor).times(exact)), exact, 1e-7)) << key;
+      EXPECT_EQ(tenon_set_values(system, share.values_of(scaled(a, ++factor)).data()), TENON_OK);
+    }
+  }
+}
+
+TEST(RankPlacement, AGatheredSystemTakesOtherPatternsAndKeepsTheAnalysisOfAnEqualOne) {
+  const System system = distributed({{"placement", "gather"}, {"preset", "amg-cg"}});
+  for (const auto &[problem, split, analyses] : {std::tuple{"poisson2d:20", Split::even, 1},
+                                                 {"poisson2d:20", Split::even, 1},
+                                                 {"poisson2d:20", Split::reversed, 1},
+                                                 {"mesh3d:8", Split::scattered, 2}}) {
+    const Csr a = make_problem(problem);
+    const Share share(a, split);
+    const Vector exact = random_vector(a.rows, 3);
+    EXPECT_EQ(share.set_pattern(system), TENON_OK);
+    EXPECT_EQ(tenon_set_values(system, share.values_of(a).data()), TENON_OK);
+    EXPECT_TRUE(near(solved(system, share, a.times(exact)), exact, 1e-5));
+    EXPECT_EQ(system.integer("analyses"), analyses);
+  }
+}
+
+TEST(RankPlacement, TheMemoryLimitIsTheLeaders) {
+  const Csr a = make_problem("poisson3d:20");
+  const Share share(a, Split::even);
+  const System system =
+      distributed(share, a, {{"placement", "auto"}, {"preset", "amg-cg"}, {"memory_limit", "2MB"}});
+  Vector x(share.rows.size());
+  EXPECT_TRUE(fails_on_all(system.solve(Vector(x.size(), 1), x), TENON_OUT_OF_MEMORY, {"memory_limit"}));
+  EXPECT_EQ(tenon_set_option(system, "memory_limit", "none"), TENON_OK);
+  EXPECT_LE(a.relative_residual(Vector(a.rows, 1), solved(system, share, Vector(a.rows, 1))), 1e-8);
+}
+
+TEST(RankPlacement, HypreRunsOnTheLeadersOfSeveralGroups) {
+  const Variable grouping("TENON_RANKS_PER_LEADER", "2");
+  for (const Known &known : hidden_errors(8)) {
+    for (const Split split : all_splits) {
+      SCOPED_TRACE(testing::Message() << known.name << ", split " << static_cast<int>(split));
+      const Share share(known.a, split);
+      const System system = distributed(share, known.a, {});
+      EXPECT_TRUE(is_right(solved(system, share, known.b), known, 1e-5));
+      EXPECT_EQ(system.text("placement"), "distribute");
+      EXPECT_EQ(system.integer("leaders"), (ranks() + 1) / 2);
+      EXPECT_EQ(system.integer("ranks"), ranks());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tenon::test

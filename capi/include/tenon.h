@@ -445,7 +445,7 @@ TENON_API int tenon_test(tenon_system *system, int *done);
 /* ---- Systems over MPI ranks ------------------------------------------------------------------------- */
 
 /* Spreads a system that has no pattern yet over the ranks of a communicator, given by its Fortran handle; C
- * callers have tenon_set_communicator in tenon_mpi.h. The matrix is square and real, and each rank owns some
+ * callers have tenon_set_communicator in tenon_mpi.h. The matrix is square, and each rank owns some
  * of its rows, perhaps none, with those elements of b and x.
  *
  * This call, and each later one that sets anything, solves, preconditions or multiplies, is made by all ranks
@@ -454,16 +454,17 @@ TENON_API int tenon_test(tenon_system *system, int *done);
 TENON_API int tenon_set_fortran_communicator(tenon_system *system, int communicator);
 
 /* Sets this rank's pattern: `rows` rows from the global row `first_row` on, in CSR with global columns. The
- * flags are TENON_BASE0 or TENON_BASE1, which holds for `first_row` too, and TENON_SEPARATE_DIAGONAL. */
+ * flags are TENON_BASE0 or TENON_BASE1, which holds for `first_row` too, TENON_SEPARATE_DIAGONAL, and
+ * TENON_SYMMETRIC or TENON_HERMITIAN. */
 TENON_API int tenon_set_global_csr(tenon_system *system, int64_t first_row, int32_t rows,
                                    const int32_t *row_start, const int64_t *columns, int flags);
 TENON_API int tenon_set_global_csr_i64(tenon_system *system, int64_t first_row, int64_t rows,
                                        const int64_t *row_start, const int64_t *columns, int flags);
 
 /* Prepares for a pattern in local numbering, which must follow. It has `owned` rows and `owned + ghosts`
- * columns, in any layout that takes that shape. `indices` has the global index of each of those columns:
- * first this rank's own unknowns, then those of others that it refers to. Any numbers will do if each has one
- * owner. */
+ * columns, in any layout; in LDU format a neighbour may be a ghost. `indices` has the global index of each of
+ * those columns: first this rank's own unknowns, then those of others that it refers to. Any numbers will do
+ * if each has one owner. */
 TENON_API int tenon_set_global_indices(tenon_system *system, int32_t owned, int32_t ghosts,
                                        const int64_t *indices);
 

@@ -6,8 +6,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/device/gpu.hpp"
-
 namespace tenon::capi {
 namespace {
 
@@ -89,9 +87,7 @@ void remove_system(tenon_system *token) {
   const std::lock_guard lock(table.mutex);
   const auto found = table.find(token);
   std::erase_if(table.names, [&](const auto &name) { return name.second == token; });
-  const core::Devices &devices = found->second->system.devices();
-  if (devices.uses_gpu() && (core::process_is_exiting() || devices.gpu_is_lost()))
-    table.abandoned.push_back(found->second);
+  if (found->second->system.has_outlived_gpu()) table.abandoned.push_back(found->second);
   entry = std::move(found->second);
   table.entries.erase(found);
 }

@@ -103,13 +103,15 @@ Arrangement arrange(const RankedSystem &system, const Machine &machine) {
   if (head.device == TENON_DEVICE_CUDA && !distributes_on_gpu(head))
     return gather("no plugin for MPI ranks was built for a GPU");
 
-  // Multigrid takes up to eight times the bytes of CSR. On a node, half the memory is left to the caller.
-  const double bytes =
-      8 * (12.0 * static_cast<double>(system.entries) + 4.0 * static_cast<double>(system.rows));
-  if (system.entries >= kit::max_index ||
-      bytes > static_cast<double>(on_gpu ? machine.bytes_on_gpu : machine.bytes_on_node / 2))
-    return distribute(
-        text("the system would need about ", kit::size_in_words(bytes), " on one ", on_gpu ? "GPU" : "node"));
+  if (system.has_gathered_for) return gather(text("hypre does not take ", system.has_gathered_for));
+  // Multigrid takes up to eight times the bytes of CSR, and merging the rows three times.
+  const double csr = 12.0 * static_cast<double>(system.entries) + 4.0 * static_cast<double>(system.rows);
+  const double on_node = (on_gpu ? 3 : 8) * csr;
+  if (system.entries >= kit::max_index) return distribute("the system has more than 2^31 - 1 entries");
+  if (on_gpu && 8 * csr > machine.bytes_on_gpu)
+    return distribute(text("the system would need about ", kit::size_in_words(8 * csr), " on one GPU"));
+  if (on_node > machine.bytes_on_node)
+    return distribute(text("the system would need about ", kit::size_in_words(on_node), " on one node"));
   if (machine.nodes == 1 && !(on_gpus && machine.groups > 1))
     return gather("the system fits its leader, and the ranks share one node");
   const StepModel model{1e-6 * static_cast<double>(system.entries), machine};

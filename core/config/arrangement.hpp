@@ -10,8 +10,8 @@
 namespace tenon::core {
 
 struct Arrangement {
-  bool gathers =
-      false;  // One leader solves with Tenon's own components. Otherwise hypre runs on the leaders.
+  /// One leader solves with Tenon's own components. Otherwise hypre runs on the leaders.
+  bool gathers = false;
   int leaders = 0;
   int own_leader = 0;
   std::string reason{};
@@ -26,8 +26,9 @@ struct RankedSystem {
   std::span<const SolverSpec> solvers;
   Count rows, entries;
   bool caller_uses_gpu;
-  const char
-      *needs_gather;  // Unless it is null, this names something of the system that hypre does not take.
+  /// Unless they are null, these name something that hypre does not take. The system holds the first now, and
+  /// an earlier call has asked for the second.
+  const char *needs_gather, *has_gathered_for;
 };
 
 /// Returns whose GPUs arrange() must know of.

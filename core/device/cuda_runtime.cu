@@ -156,6 +156,10 @@ class CudaRuntime final : public Runtime {
     order(copies_.get(), stream_.get());
   }
 
+  std::shared_ptr<void> pin(void *memory, std::size_t bytes) override {
+    return gpu_.staging.pin(memory, bytes);
+  }
+
   int ordinal() const override { return context_.ordinal(); }
   const void *context() const override { return &context_; }
   bool is_lost() const noexcept override { return !context_.is_alive(); }

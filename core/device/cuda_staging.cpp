@@ -21,6 +21,32 @@ std::size_t piece_bytes(std::size_t bytes) {
 
 }  // namespace
 
+std::shared_ptr<void> Staging::pin(void *memory, std::size_t bytes) {
+  if (cudaHostRegister(memory, bytes, cudaHostRegisterDefault) != cudaSuccess) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  const auto start = reinterpret_cast<std::uintptr_t>(memory), end = start + bytes;
+  std::shared_ptr<void> pin(memory, [this, end](void *pinned) {
+    if (context_.is_alive()) {
+      const InContext ours(context_);
+      cudaHostUnregister(pinned);
+    }
+    const std::lock_guard lock(mutex_);
+    pinned_.erase(end);
+  });
+  const std::lock_guard lock(mutex_);
+  pinned_.emplace(end, start);
+  return pin;
+}
+
+bool Staging::is_pinned(const void *memory, std::size_t bytes) {
+  const auto start = reinterpret_cast<std::uintptr_t>(memory);
+  const std::lock_guard lock(mutex_);
+  const auto range = pinned_.lower_bound(start + bytes);
+  return range != pinned_.end() && range->second <= start;
+}
+
 std::unique_ptr<Staging::Lane> Staging::borrow() {
   const std::lock_guard lock(mutex_);
   if (idle_.empty()) {
@@ -90,6 +116,12 @@ void Staging::in_parallel(std::size_t bytes, Transfer transfer, const std::funct
 
 void Staging::upload(std::span<const Upload> uploads, std::size_t bytes, cudaStream_t stream,
                      const std::function<void()> &work) {
+  if (std::ranges::all_of(uploads, [&](const Upload &one) { return is_pinned(one.from, bytes); })) {
+    for (const auto &[to, from] : uploads)
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream), "copy to the GPU");
+    if (work) work();
+    return check(cudaStreamSynchronize(stream), "finish a copy");
+  }
   const std::size_t piece = piece_bytes(bytes);
   const auto transfer = [&](Lane &lane, std::size_t begin, std::size_t end) {
     for (const auto &[to, from] : uploads) {
@@ -108,6 +140,10 @@ void Staging::upload(std::span<const Upload> uploads, std::size_t bytes, cudaStr
 }
 
 void Staging::download(void *to, const void *from, std::size_t bytes, cudaStream_t stream) {
+  if (is_pinned(to, bytes)) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream), "copy from the GPU");
+    return check(cudaStreamSynchronize(stream), "finish its work");
+  }
   const std::size_t piece = piece_bytes(bytes);
   in_parallel(bytes, [&](Lane &lane, std::size_t begin, std::size_t end) {
     const auto request = [&](Slot &slot, std::size_t at) {

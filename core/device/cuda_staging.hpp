@@ -6,6 +6,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -30,6 +32,8 @@ class Staging {
               const std::function<void()> &work = {});
   /// Returns once the data has arrived.
   void download(void *to, const void *from, std::size_t bytes, cudaStream_t stream);
+  /// Implements Runtime::pin(). Copies of that memory then need no buffers.
+  std::shared_ptr<void> pin(void *memory, std::size_t bytes);
 
  private:
   struct Slot {
@@ -38,6 +42,7 @@ class Staging {
   };
   using Lane = std::array<Slot, 2>;  // Each thread alternates between two buffers.
 
+  bool is_pinned(const void *memory, std::size_t bytes);
   std::unique_ptr<Lane> borrow();
   void give_back(std::unique_ptr<Lane> lane) noexcept;
 
@@ -48,6 +53,7 @@ class Staging {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Lane>> idle_;
   std::size_t lanes_made_ = 0;
+  std::map<std::uintptr_t, std::uintptr_t> pinned_;  // It maps the end of each range to its start.
 };
 
 }  // namespace tenon::core

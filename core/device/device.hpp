@@ -83,6 +83,10 @@ class Devices {
   void synchronise();
   MemoryAccount &memory() const { return memory_; }
   bool uses_gpu() const { return gpu_context() != nullptr; }
+  /// Calls Runtime::pin() of the GPU, which must be in use.
+  std::shared_ptr<void> pin(void *memory, std::size_t bytes) const {
+    return gpu_->runtime().pin(memory, bytes);
+  }
   /// Returns Runtime::context() of the GPU. This and the next two may be called while another thread works on
   /// the system.
   const void *gpu_context() const;

@@ -65,6 +65,9 @@ class Runtime {
   /// their destinations. Afterwards they are in stream order, as after copy().
   virtual void upload_during(std::span<const Upload> /*uploads*/, std::size_t /*bytes*/,
                              const std::function<void()> & /*work*/) {}
+  /// Lets the GPU copy this host memory directly, for as long as the result lives. That is null if the driver
+  /// refuses. Pinning pays only for memory that is copied many times.
+  virtual std::shared_ptr<void> pin(void * /*memory*/, std::size_t /*bytes*/) { return nullptr; }
   /// Returns the CUDA device number, or `host_memory` for the CPU.
   virtual int ordinal() const { return host_memory; }
   /// Identifies the CUDA context in which the system works, or returns null for the CPU.

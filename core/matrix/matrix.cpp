@@ -52,6 +52,12 @@ void Matrix::gather(const SlotMap &map, const SlotValues &values, Count version)
   given_in_ = scalar_;
 }
 
+void Matrix::overwrite(const SlotMap &map, const Array &stored, Index reordered) {
+  arithmetic_.gather(map, {.stored = stored.data}, values_.data(), reordered);
+  device_.convert(values().from(reordered), stored.from(reordered), view_.entries - reordered);
+  ++version_;
+}
+
 void Matrix::keep_values_in(void *place, std::shared_ptr<void> owner) {
   const std::size_t bytes = bytes_of(scalar_, view_.entries);
   if (version_ > 0) device_.copy(place, values_.data(), bytes);

@@ -53,6 +53,8 @@ class Matrix {
                       const char *advice = "") const;
 
   void gather(const SlotMap &map, const SlotValues &values, Count version);
+  /// Gathers the first `reordered` entries of a new version, and copies the rest.
+  void overwrite(const SlotMap &map, const Array &stored, Index reordered);
   /// Moves the values to that place in the host's memory, which `owner` keeps alive. No component may be
   /// using them.
   void keep_values_in(void *place, std::shared_ptr<void> owner);

@@ -35,6 +35,7 @@ MatrixStore::MatrixStore(Device &home, MappedPattern intake)
 
 void MatrixStore::take_slots_of(MatrixStore &&other) {
   map_ = std::move(other.map_);
+  reordered_.reset();
   await_values();
 }
 
@@ -105,6 +106,24 @@ bool MatrixStore::set_values(const CallerValues &values, void *lent, bool keep_i
     if (slots.conjugated) brought.conjugate_from = first_mirror;
   }
   return accept(brought, scalar, may_overflow, keep_if_equal);
+}
+
+bool MatrixStore::may_overwrite(const CallerValues &values) const {
+  values.check(slots());
+  return has_values() && original_->scalar() == values.stored.scalar() && home_.reaches(values.stored.data) &&
+         !map_.has_sums() && slots().count() == slots().stored && slots().stored == pattern_->entries();
+}
+
+/// A block copy moves little more than half the bytes of a gather. In a banded matrix over ranks only the
+/// first rows are reordered, because their ghosts move behind the rank's own columns.
+void MatrixStore::overwrite(const Array &stored) {
+  if (!reordered_) {
+    const Index *const order = map_.order.data();
+    Index end = order ? pattern_->entries() : 0;
+    while (end > 0 && order[end - 1] == end - 1) --end;
+    reordered_ = end;
+  }
+  matrix(home_, stored.scalar()).overwrite(map_, stored, *reordered_);
 }
 
 bool MatrixStore::set_sum(std::span<const Term> terms, tenon_scalar scalar, void *lent) {

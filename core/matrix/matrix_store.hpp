@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "core/matrix/matrix.hpp"
@@ -62,6 +63,12 @@ class MatrixStore {
   /// takes bytes_of(scalar, slots().stored) of room.
   bool set_sum(std::span<const Term> terms, tenon_scalar scalar, void *lent);
 
+  /// Returns whether overwrite() takes these values: they are at hand, of the present type, and one for each
+  /// entry.
+  bool may_overwrite(const CallerValues &values) const;
+  /// Replaces the values on the CPU in one pass. It does not check them, so someone else must.
+  void overwrite(const Array &stored);
+
  private:
   void *staging(void *lent, std::size_t bytes);
   bool check_finite(const Array &values, Index first_slot, Index count, const char *name);
@@ -72,6 +79,7 @@ class MatrixStore {
   std::shared_ptr<const Pattern> pattern_;
   Count pattern_number_;
   SlotMap map_;
+  std::optional<Index> reordered_;  // From this entry on, each has the slot with its own number.
   Buffer<std::byte> staging_;
   std::map<std::pair<tenon_device, tenon_scalar>, std::unique_ptr<Matrix>> matrices_;
   const Matrix *original_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,7 +61,10 @@ GatheredArray::GatheredArray(const Group &group, Slices slices, int type, Count 
 bool GatheredArray::map_leaders_memory() {
   const std::size_t bytes = std::max<std::size_t>(bytes_of(type_, slices_.total * vectors_), 1);
   const bool may_share = group_.is_on_leaders_node() && number_in_environment("TENON_SHARED_MEMORY") != 0;
-  const OpenFile made(may_share && group_.leads() ? memfd_create("tenon", MFD_CLOEXEC) : -1);
+  rlimit file_size{};  // A file that grows past `ulimit -f` ends the process.
+  getrlimit(RLIMIT_FSIZE, &file_size);
+  const bool makes = may_share && group_.leads() && bytes <= file_size.rlim_cur;
+  const OpenFile made(makes ? memfd_create("tenon", MFD_CLOEXEC) : -1);
   struct stat facts{};
   if (made.number >= 0 && ftruncate(made.number, static_cast<off_t>(bytes)) == 0 &&
       fstat(made.number, &facts) == 0)
@@ -82,6 +86,10 @@ bool GatheredArray::map_leaders_memory() {
 Count GatheredArray::bytes() const {
   const Count length = group_.leads() ? slices_.total : slices_.counts[group_.member()];
   return static_cast<Count>(bytes_of(type_, length * vectors_));
+}
+
+void GatheredArray::pin(const Devices &devices) {
+  if (!pin_ && devices.uses_gpu()) pin_ = devices.pin(memory_.get(), static_cast<std::size_t>(bytes()));
 }
 
 void GatheredArray::collect(Count vectors) const { move(vectors, true); }

@@ -7,6 +7,7 @@
 
 #include <span>
 
+#include "core/device/device.hpp"
 #include "core/mpi/group.hpp"
 #include "core/support/array.hpp"
 
@@ -37,6 +38,8 @@ class GatheredArray {
   /// Returns the bytes that this rank holds for it.
   Count bytes() const;
 
+  /// Lets the leader's GPU, if it has one, copy whole() directly.
+  void pin(const Devices &devices);
   /// Brings the members' slices of the first vectors to the leader.
   void collect(Count vectors = 1) const;
   void hand_back(Count vectors = 1) const;
@@ -50,6 +53,7 @@ class GatheredArray {
   int type_;
   Count vectors_;
   std::shared_ptr<void> memory_;
+  std::optional<std::shared_ptr<void>> pin_;  // It must end before the memory does.
   Array own_;
   std::vector<int> shares_memory_;  // It has a flag for each member.
 };

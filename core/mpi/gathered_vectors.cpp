@@ -21,6 +21,7 @@ Array GatheredVectors::send(const Array &given, Count count, bool reads) {
 void GatheredVectors::receive(const Array &given) const {
   array_->hand_back(count_);
   for (Count j = 0; j < count_; ++j) cpu_.convert(given.vector(j), array_->own().vector(j), own_rows());
+  cpu_.siblings().synchronise();  // The caller's vectors may be on a GPU.
 }
 
 Array GatheredVectors::for_leader() {

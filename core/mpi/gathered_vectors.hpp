@@ -22,6 +22,9 @@ class GatheredVectors {
 
   // The leader calls these in between.
 
+  void pin(const Devices &devices) {
+    if (array_ && merged_.numbers().empty()) array_->pin(devices);
+  }
   Array for_leader();
   /// Must follow any change of the vectors that for_leader() has returned.
   void finish() const;

@@ -36,7 +36,7 @@ void Group::sleep_until_woken() const {
   const auto start = steady_clock::now();
   while (!members_->has_message(0)) {
     std::this_thread::sleep_for(
-        std::clamp<nanoseconds>((steady_clock::now() - start) / 64, microseconds(50), milliseconds(2)));
+        std::clamp<nanoseconds>((steady_clock::now() - start) / 256, microseconds(50), milliseconds(2)));
   }
   std::byte signal{};
   members_->receive(&signal, 1, 0);

@@ -1,10 +1,12 @@
 #include "core/mpi/machine.hpp"
 
-#include <unistd.h>
+#include <algorithm>
 
 #include "core/device/gpu.hpp"
 #include "core/support/launcher_variables.hpp"
 #include "core/support/thread_limit.hpp"
+#include "kit/support/address_space.hpp"
+#include "kit/support/free_memory.hpp"
 
 namespace tenon::core {
 
@@ -34,10 +36,12 @@ Machine Machine::of(Ranks &ranks, GpuSurvey survey) {
                   .nodes = ranks.total(node->rank() == 0 ? 1 : 0),
                   .ranks_on_node = node->size(),
                   .cores_on_node = cores.usable(),
-                  .bytes_on_node = Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE),
-                  .bytes_on_gpu = own.gpu.bytes,
+                  .bytes_on_gpu = static_cast<double>(own.gpu.bytes),
                   .groups = ranks.total(leader == own.rank ? 1 : 0)};
-  ranks.communicator().broadcast(&machine, sizeof machine, 0);
+  if (own.rank == 0)
+    machine.bytes_on_node =
+        std::min({kit::room_in_machine(), kit::room_in_control_groups(), kit::free_address_space()});
+  ranks.agreed(ranks.communicator()).broadcast(&machine, sizeof machine, 0);
   machine.own_leader = leader;
   return machine;
 }

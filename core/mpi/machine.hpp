@@ -13,7 +13,8 @@ struct Machine {
   int ranks = 1, nodes = 1;
   // These describe the node of rank 0, which leads a gathered system.
   int ranks_on_node = 1, cores_on_node = 1;
-  Count bytes_on_node = 0, bytes_on_gpu = 0;
+  double bytes_on_node = 0;  // Rank 0 could still get so many when the first pattern came.
+  double bytes_on_gpu = 0;
   /// The ranks that share a GPU form a group, as far as $TENON_RANKS_PER_LEADER allows. Any other rank is a
   /// group by itself.
   int groups = 1;

@@ -32,16 +32,21 @@ std::vector<Place> places_of_slots(const MappedPattern &made) {
   return places;
 }
 
-/// Whole rows that are declared half would silently have twice their entries off the diagonal.
-void require_one_side(std::span<const Place> stored, Index rows, Index block, Count base) {
-  const auto first_on_side = [&](bool above) {
+/// Whole rows that are declared half would silently have twice their entries off the diagonal. The triangle
+/// may be that of the local numbering or of the global one.
+void require_one_side(std::span<const Place> stored, Index rows, Index block, std::span<const Count> indices,
+                      Count base) {
+  const auto first_on_side = [&](bool above, bool globally) {
+    const auto node_of = [&](Index line) { return globally ? indices[line - line % block] : line / block; };
     return std::ranges::find_if(stored, [&](Place at) {
       return at.column < rows &&
-             (above ? at.row / block < at.column / block : at.row / block > at.column / block);
+             (above ? node_of(at.row) < node_of(at.column) : node_of(at.row) > node_of(at.column));
     });
   };
-  const auto above = first_on_side(true), below = first_on_side(false);
-  if (above == stored.end() || below == stored.end()) return;
+  const auto above = first_on_side(true, false), below = first_on_side(false, false);
+  for (const auto slot : {above, below, first_on_side(true, true), first_on_side(false, true)}) {
+    if (slot == stored.end()) return;
+  }
   const auto number = [&](auto slot) { return (slot - stored.begin()) / (block * block) + base; };
   throw Error(TENON_INVALID_ARGUMENT, "the flags say that one triangle is given, but entry ", number(above),
               " is above the diagonal and entry ", number(below), " below it");
@@ -64,8 +69,8 @@ MappedPattern MirroredRows::take(Device &cpu, const CallerPattern &caller,
 
   std::vector<Place> arriving;
   if (!caller.by_faces()) {
-    require_one_side(stored, rows, block, caller.base());
     std::vector<Count> indices = given->indices();
+    require_one_side(stored, rows, block, indices, caller.base());
     arriving = receive_images(*ranks, *given, half.pattern, stored, indices);
     given = std::make_shared<Distribution>(ranks, rows, std::move(indices),
                                            [](Index) { return "a mirror image"; });

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <chrono>
 #include <iterator>
+#include <utility>
 
 #include "core/solve/chain.hpp"
 #include "core/support/messages.hpp"
@@ -78,10 +79,18 @@ Chain::Block Chain::begin_block(Count begin, Count count, const Array &b, const 
   const std::size_t position = first_position();
   const SolverSpec &spec = solvers()[position];
   if (count - begin < 2 || spec.advises || ranks()) return {position, begin, begin};
-  Stage &first = stage({position, problem_.working_type(b)});
-  if (!spec.direct) products_.make_room(first.products());
-  return {position, begin,
-          begin + first.begin_together(spec, b.vector(begin), guesses.vector(begin), count - begin)};
+  Stage *first = nullptr;
+  Count begun = 0;
+  const int status = kit::status_of(
+      [&] {
+        first = &stage({position, problem_.working_type(b)});
+        if (!spec.direct) products_.make_room(first->products());
+        begun = first->begin_together(spec, b.vector(begin), guesses.vector(begin), count - begin);
+      },
+      set_plugin_failure);
+  // The single solves will meet any other failure again, and they can use the fallbacks.
+  if (status == TENON_OUT_OF_MEMORY && first != nullptr) first->give_way();
+  return {position, begin, begin + begun};
 }
 
 /// Checks the right-hand sides and guesses that have not been begun, so that a refusal comes before any x is
@@ -166,12 +175,14 @@ PastSolutions *Chain::past_for(Stage &stage, const SolverSpec &spec, const Colum
 /// Runs one solver. The status of the outcome is negative if the solver could not run at all.
 Outcome Chain::attempt(StageKey key, const Column &column) {
   Outcome outcome;
+  Count begun = column.begun;  // A second try starts afresh.
   const auto solve = [&] {
     if (solvers()[key.first].advises) take_advice(key);
     const SolverSpec &spec = solvers()[key.first];
     if (!spec.direct && !ranks()) products_.make_room(stage(key).products());
     Stage &own = stage(key);
-    outcome = own.solve(spec, column.b, column.guess, {past_for(own, spec, column), column.begun});
+    outcome =
+        own.solve(spec, column.b, column.guess, {past_for(own, spec, column), std::exchange(begun, -1)});
   };
   for (;;) {
     const int status = kit::status_of([&] { together(ranks(), solve); }, set_plugin_failure);

@@ -99,31 +99,25 @@ SingleRefinement Stage::refinement(const SolverSpec &spec, const Array &b, const
 
 Count Stage::begin_together(const SolverSpec &spec, const Array &b, const Guess &guesses, Count count) {
   if (has_given_way_ || !matrix().has_unknowns() || matrix().ranks()) return 0;
-  try {
-    prepare_to_solve(spec);
-    Instance &method = solver_.method(spec.method);
-    count = JointSolve::width_for(matrix(), method, count);
-    if (count < 2) return 0;
-    if (!joint_ || joint_->width() < count) {
-      joint_.reset();
-      joint_ = std::make_unique<JointSolve>(matrix(), *vectors_, count);
-    }
-    joint_->clear();
-    for (Count j = 0; j < count; ++j) {
-      SingleRefinement &solving =
-          joint_->add(null_space_.get(), spec, b.vector(j), guesses.vector(j), times());
-      if (!solving.judge_guess()) continue;
-      solver_.set_up(spec.reuse);
-      solving.limit_iterations(solver_.patience(spec.reuse));
-      joint_->pose();
-    }
-    const PhaseScope phase(times(), Phase::solve);
-    joint_->solve(method);
-    return count;
-  } catch (const Error &error) {
-    if (error.status() == TENON_OUT_OF_MEMORY) give_way();
-    return 0;  // The single solves will meet any other failure again, and they can use the fallbacks.
+  prepare_to_solve(spec);
+  Instance &method = solver_.method(spec.method);
+  count = JointSolve::width_for(matrix(), method, count);
+  if (count < 2) return 0;
+  if (!joint_ || joint_->width() < count) {
+    joint_.reset();
+    joint_ = std::make_unique<JointSolve>(matrix(), *vectors_, count);
   }
+  joint_->clear();
+  for (Count j = 0; j < count; ++j) {
+    SingleRefinement &solving = joint_->add(null_space_.get(), spec, b.vector(j), guesses.vector(j), times());
+    if (!solving.judge_guess()) continue;
+    solver_.set_up(spec.reuse);
+    solving.limit_iterations(solver_.patience(spec.reuse));
+    joint_->pose();
+  }
+  const PhaseScope phase(times(), Phase::solve);
+  joint_->solve(method);
+  return count;
 }
 
 /// The method and the preconditioner hold some of that memory, so they are made again.

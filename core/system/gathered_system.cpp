@@ -19,6 +19,17 @@ GatheredSystem::GatheredSystem(const std::shared_ptr<Ranks> &ranks, Device &cpu,
 
 GatheredSystem::~GatheredSystem() = default;
 
+bool GatheredSystem::has_outlived_gpu() const { return leaders_ && leaders_->has_outlived_gpu(); }
+
+void GatheredSystem::pin_arrays(const Devices &leaders) {
+  if (!routes_) return;
+  routes_->in.pin(leaders);
+  routes_->out.pin(leaders);
+  for (const auto &[scalar, values] : routes_->values) {
+    if (values) values->pin(leaders);
+  }
+}
+
 void GatheredSystem::on_leader(const std::function<void(System &)> &work) {
   // The copies to a GPU use at most eight threads.
   const int most_threads = leaders_ && leaders_->devices().uses_gpu() ? 8 : kit::max_index;
@@ -26,6 +37,7 @@ void GatheredSystem::on_leader(const std::function<void(System &)> &work) {
     together(leaders_->ranks(), [&] {
       leaders_->devices().refuse_lost_gpu();
       const Devices::Scope current_gpu(leaders_->devices());
+      pin_arrays(leaders_->devices());
       work(*leaders_);
     });
   });

@@ -47,6 +47,7 @@ class GatheredSystem {
   void precondition(const Array &r, const Array &z);
   void multiply(const ProductCall &call, const Array &x, const Array &y);
 
+  bool has_outlived_gpu() const;
   const char *message() const { return message_.c_str(); }
   std::span<const double> history() const { return history_; }
   /// Returns the leader's report of the last call, with this rank's own sizes, times and memory.
@@ -68,6 +69,7 @@ class GatheredSystem {
                       const char *advice = "") const;
   void run_and_share(const std::function<void(System &)> &work);
   void try_to_share_outcome();
+  void pin_arrays(const Devices &leaders);
 
   Device &cpu_;
   Group group_;

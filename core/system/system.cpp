@@ -1,6 +1,7 @@
 // This file sets a system's options, and chooses the device on which it lives.
 #include "core/system/system.hpp"
 
+#include "core/device/gpu.hpp"
 #include "core/mpi/mirrored_rows.hpp"
 #include "core/support/launcher_variables.hpp"
 #include "core/support/messages.hpp"
@@ -23,6 +24,11 @@ System::~System() {
   problem_.additions.factors.reset();
   last_pattern_.reset();
   problem_.matrix.reset();
+}
+
+bool System::has_outlived_gpu() const {
+  if (over_.gathered && over_.gathered->has_outlived_gpu()) return true;
+  return devices_.uses_gpu() && (process_is_exiting() || devices_.gpu_is_lost());
 }
 
 /// Returns the device for the matrix. The pattern arrives before the type of the values is known, so the

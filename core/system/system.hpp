@@ -48,6 +48,8 @@ class System {
   // system.cpp sets the options and chooses the device.
   void set_option(const std::string &key, const std::string &value);
   const Devices &devices() const { return devices_; }
+  /// Returns whether CUDA can no longer take back what the system holds on a GPU.
+  bool has_outlived_gpu() const;
   CallerStream &stream() { return stream_; }
 
   // system_ranks.cpp spreads the system over MPI ranks.
@@ -129,6 +131,7 @@ class System {
   Device &home_over_ranks(const SolverSpec &head, SizeHint size_hint);
   bool rearrange(const Configuration &configuration, const char *needs_gather);
   void require_gather(const char *what);
+  void gather_for_call(const char *what);
 
   void check_product(const ProductCall &call, const ProductVectors &vectors) const;
   const ReadyProduct *ready_for(const ProductCall &call, const ProductVectors &vectors) const;
@@ -159,8 +162,13 @@ class System {
     std::optional<Machine> machine;
     Arrangement arrangement;
     std::unique_ptr<GatheredSystem> gathered;  // It is null if every rank solves its own rows.
-    const char *needs_gather = nullptr;        // The system has been given this, which hypre does not take.
+    // The system holds these, which hypre does not take.
+    bool has_complex_values = false, has_null_vectors = false, has_coordinates = false, has_fields = false;
+    const char *has_gathered_for = nullptr;  // A call has asked for this, and is likely to come again.
+    bool has_refused_values = false;         // Only the leader then has the values that are in force.
     bool is_leaders = false;
+
+    const char *needs_gather() const;
   };
   OverRanks over_;
 

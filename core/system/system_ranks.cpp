@@ -84,8 +84,9 @@ void System::set_ranks_pattern(const CallerPattern &pattern,
   const Count own_entries = intake.pattern.entries(), entries = ranks.total(own_entries);
   SizeHint size_hint{ranks.total(kit::Largest<Count>{own_entries}).value,
                      ranks.any(problem_.size_hint.caller_uses_gpu || on_gpu), true};
-  Arrangement arrangement = arrangement_for({chain_.configuration().chain(), distribution->view().global_rows,
-                                             entries, size_hint.caller_uses_gpu, over_.needs_gather});
+  Arrangement arrangement =
+      arrangement_for({chain_.configuration().chain(), distribution->view().global_rows, entries,
+                       size_hint.caller_uses_gpu, over_.needs_gather(), over_.has_gathered_for});
   size_hint.has_leader = has_leaders(arrangement);
   auto fresh = std::make_unique<MatrixStore>(cpu, std::move(intake));
   if (Device &home = home_over_ranks(chain_.head(), size_hint); &home != &cpu) fresh = fresh->moved_to(home);
@@ -134,9 +135,9 @@ Device &System::home_over_ranks(const SolverSpec &head, SizeHint size_hint) {
 /// has.
 bool System::rearrange(const Configuration &configuration, const char *needs_gather) {
   SizeHint size_hint = problem_.size_hint;
-  Arrangement arrangement =
-      arrangement_for({configuration.chain(), matrix().pattern().distribution->view().global_rows,
-                       problem_.global_entries, size_hint.caller_uses_gpu, needs_gather});
+  Arrangement arrangement = arrangement_for(
+      {configuration.chain(), matrix().pattern().distribution->view().global_rows, problem_.global_entries,
+       size_hint.caller_uses_gpu, needs_gather, over_.has_gathered_for});
   if (arrangement.is_like(over_.arrangement)) {
     over_.arrangement = std::move(arrangement);
     return false;
@@ -145,6 +146,7 @@ bool System::rearrange(const Configuration &configuration, const char *needs_gat
   Device &home = home_over_ranks(configuration.head(), size_hint);
   std::unique_ptr<MatrixStore> moved = matrix().moved_to(home);
   devices_.synchronise();
+  if (over_.has_refused_values) moved->await_values();
   std::unique_ptr<GatheredSystem> gathered;
   if (size_hint.has_leader) {
     gathered = std::make_unique<GatheredSystem>(problem_.ranks, home, arrangement, configuration);
@@ -163,10 +165,20 @@ bool System::rearrange(const Configuration &configuration, const char *needs_gat
   return true;
 }
 
+const char *System::OverRanks::needs_gather() const {
+  if (has_complex_values) return "complex numbers";
+  if (has_null_vectors) return "null vectors other than null_space: constant";
+  if (has_coordinates) return "coordinates";
+  return has_fields ? "fields" : nullptr;
+}
+
 void System::require_gather(const char *what) {
-  if (over_.needs_gather) return;
-  rearrange(chain_.configuration(), what);
-  over_.needs_gather = what;
+  if (!over_.arrangement.gathers) rearrange(chain_.configuration(), what);
+}
+
+void System::gather_for_call(const char *what) {
+  require_gather(what);
+  over_.has_gathered_for = what;
 }
 
 void System::set_ranks_option(Configuration next, const std::string &key, const std::string &value) {
@@ -174,7 +186,7 @@ void System::set_ranks_option(Configuration next, const std::string &key, const 
   ready_.reset();
   if (problem_.matrix) {
     const Device *const before = &matrix().home();
-    const bool is_rearranged = rearrange(next, over_.needs_gather);
+    const bool is_rearranged = rearrange(next, over_.needs_gather());
     if (over_.gathered && !is_rearranged) over_.gathered->set_option(key, value);
     if (!over_.gathered) move_home(next.head(), problem_.size_hint);
     if (is_rearranged || &matrix().home() != before) next.forget_advice();

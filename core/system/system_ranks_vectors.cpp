@@ -22,15 +22,23 @@ void System::set_ranks_values(CallerValues values) {
                                                            values.stored, values.mirror);
   }
   if (over_.gathered) over_.gathered->adopt(matrix().matrix(matrix().home(), scalar));
-  const bool had_values = matrix().has_values();
-  products_.with_staging(matrix().staging_bytes(values),
-                         [&](void *lent) { return matrix().set_values(values, lent, false); });
-  devices_.synchronise();
+  const auto check_and_take = [&] {
+    products_.with_staging(matrix().staging_bytes(values),
+                           [&](void *lent) { return matrix().set_values(values, lent, false); });
+    devices_.synchronise();
+  };
+  // The leader checks the values anyway, and a second pass over them would take as long as their upload.
+  const bool leaves_check = over_.gathered && !ranks.any(!matrix().may_overwrite(values));
+  leaves_check ? matrix().overwrite(values.stored) : check_and_take();
+  over_.has_complex_values = is_complex(scalar);
+  over_.has_refused_values = false;
   if (!over_.gathered) return;
   try {
-    over_.gathered->set_values(scalar);
+    ranks.together([&] { over_.gathered->set_values(scalar); });
   } catch (...) {
-    if (!had_values) matrix().await_values();
+    over_.has_refused_values = true;
+    // Only the rank can say where a bad value stands in its array.
+    leaves_check ? check_and_take() : matrix().await_values();
     throw;
   }
 }
@@ -42,16 +50,22 @@ void System::set_ranks_null_space(Count count, Array vectors) {
   stream_.wait_for({{vectors.data}});
   Array unused;
   match_vectors(count, vectors, unused);
-  if (count > 0) require_gather("null vectors other than null_space: constant");
-  if (count > 0) return over_.gathered->set_null_space(count, vectors);
-  if (over_.needs_gather) over_.gathered->on_leader([](System &system) { system.set_null_space(0, {}); });
+  if (count > 0) {
+    require_gather("null vectors other than null_space: constant");
+    over_.gathered->set_null_space(count, vectors);
+  } else if (over_.has_null_vectors) {
+    over_.gathered->on_leader([](System &system) { system.set_null_space(0, {}); });
+  }
+  over_.has_null_vectors = count > 0;
 }
 
 void System::set_ranks_coordinates(Count nodes, const Coordinates::Axes &axes) {
   Ranks &ranks = *problem_.ranks;
   const Index rows = matrix().pattern().rows;
   if (!ranks.any(nodes != 0)) {
-    if (over_.needs_gather) over_.gathered->on_leader([](System &system) { system.set_coordinates(0, {}); });
+    if (over_.has_coordinates)
+      over_.gathered->on_leader([](System &system) { system.set_coordinates(0, {}); });
+    over_.has_coordinates = false;
     return;
   }
   std::optional<Coordinates> own;
@@ -65,19 +79,22 @@ void System::set_ranks_coordinates(Count nodes, const Coordinates::Axes &axes) {
               per_node = of_all(own ? rows / nodes : 0, "have different numbers of unknowns at a node");
   require_gather("coordinates");
   over_.gathered->set_coordinates(own ? &own->view() : nullptr, dimensions, per_node);
+  over_.has_coordinates = true;
 }
 
 void System::set_ranks_fields(const Array &field_of_row) {
   const Pattern &pattern = matrix().pattern();
   const bool are_given = field_of_row.data != nullptr && field_of_row.length != 0;
   if (!problem_.ranks->any(are_given)) {
-    if (over_.needs_gather) over_.gathered->on_leader([](System &system) { system.set_fields({}); });
+    if (over_.has_fields) over_.gathered->on_leader([](System &system) { system.set_fields({}); });
+    over_.has_fields = false;
     return;
   }
   const Fields own(
       read_indices(devices_[TENON_DEVICE_CPU], field_of_row, "the array of fields", pattern.rows), pattern);
   require_gather("fields");
   over_.gathered->set_fields({const_cast<Index *>(own.of_row().data()), TENON_INDEX_INT32});
+  over_.has_fields = true;
 }
 
 /// Checks that all ranks give the same number and type of vectors. A rank without rows adopts those of the
@@ -90,7 +107,7 @@ void System::match_vectors(Count &count, Array &in, Array &out) {
   const auto type =
       static_cast<int>(problem_.ranks->same(unless_empty(in.type), "give vectors of different types")
                            .value_or(TENON_SCALAR_DOUBLE));
-  if (is_complex(type)) require_gather("complex numbers");
+  if (is_complex(type)) gather_for_call("complex numbers");
   if (matrix().pattern().rows > 0) return;
   static std::array<Number, 2> unread{};
   in = {unread.data(), type};
@@ -111,7 +128,7 @@ void System::multiply_over_ranks(ProductCall call, Array x, Array y) {
   const std::array<Number, 3> arguments{call.operation, call.alpha.value, call.beta.value};
   problem_.ranks->same({reinterpret_cast<const char *>(arguments.data()), sizeof arguments},
                        "ask for different products");
-  if (call.operation != TENON_NO_TRANSPOSE) require_gather("transposed products");
+  if (call.operation != TENON_NO_TRANSPOSE) gather_for_call("transposed products");
   if (call.count == 0) return;
   if (over_.gathered) return over_.gathered->multiply(call, x, y);
   const bool reads_y = call.beta.value != 0;

@@ -1,4 +1,4 @@
-// Finds how much memory this process can still get. Linux grants more, but kills a process that uses it.
+// Decides whether a factor fits the tightest of the limits on this process's memory.
 #pragma once
 
 #include "plugins/direct/common/room.hpp"

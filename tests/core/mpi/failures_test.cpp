@@ -208,8 +208,8 @@ TEST_P(Failures, EachAllocationThatFailsOnOneRankFailsTheCallOnAll) {
       int was_spared = std::exchange(fail_in, 0) > 0 ? 1 : 0;
       MPI_Allreduce(MPI_IN_PLACE, &was_spared, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
       if (was_spared != 0) break;
-      // A leader can do without some memory, such as that for past solutions or for a report.
-      if (status == TENON_OK && GetParam() != "distribute") {
+      // Rank 0 and a leader can do without some memory, such as that for reading /proc or for a report.
+      if (status == TENON_OK && (failing == 0 || GetParam() != "distribute")) {
         EXPECT_LE(a.relative_residual(b, local.gathered(answer)), 1e-8) << "allocation " << k;
         continue;
       }

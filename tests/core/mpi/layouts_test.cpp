@@ -66,6 +66,38 @@ TEST(RankLayouts, AnEntryBetweenTwoRanksMayBeStoredByEitherOrByBoth) {
   }
 }
 
+TEST(RankLayouts, TheTriangleMayBeThatOfTheGlobalNumbering) {
+  const Csr a = make_problem("poisson2d:12");
+  const Share share(a, Split::even);
+  const auto rows = static_cast<int>(share.rows.size());
+  // The local numbering puts the even unknowns before the odd ones.
+  const auto local = [&](int i) { return i >= rows ? i : i / 2 + i % 2 * ((rows + 1) / 2); };
+  std::vector<std::int64_t> indices = share.indices;
+  Indices in_row, in_column;
+  Vector values, x(rows), y(rows);
+  const Vector whole = share.values_of(a), exact = random_vector(a.rows, 1), b = a.times(exact);
+  for (int i = 0; i < rows; ++i) {
+    indices[local(i)] = share.indices[i];
+    x[local(i)] = exact[share.rows[i]];
+    for (int k = share.row_start[i]; k < share.row_start[i + 1]; ++k) {
+      if (share.columns[k] < share.rows[i]) continue;
+      in_row.push_back(local(i));
+      in_column.push_back(local(share.local_columns[k]));
+      values.push_back(whole[k]);
+    }
+  }
+  const auto all = static_cast<int>(indices.size());
+  const System system = distributed({});
+  EXPECT_EQ(tenon_set_global_indices(system, rows, all - rows, indices.data()), TENON_OK);
+  EXPECT_EQ(tenon_set_coo(system, rows, all, static_cast<int>(values.size()), in_row.data(), in_column.data(),
+                          TENON_SYMMETRIC),
+            TENON_OK)
+      << tenon_last_error();
+  EXPECT_EQ(tenon_set_values(system, values.data()), TENON_OK);
+  EXPECT_EQ(tenon_multiply(system, TENON_NO_TRANSPOSE, 1, x.data(), 0, y.data()), TENON_OK);
+  for (int i = 0; i < rows; ++i) EXPECT_NEAR(y[local(i)], b[share.rows[i]], 1e-12);
+}
+
 TEST(RankLayouts, TheImagesMayBeConjugatedOrHaveValuesOfTheirOwn) {
   const Csr a = make_problem("convdiff3d:6");
   const auto upper = [](int i, int j, bool) { return j >= i; };

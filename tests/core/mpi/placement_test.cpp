@@ -1,4 +1,6 @@
 // Tests the choice between gathering and distributing, and hypre on the leaders of several groups.
+#include <sys/resource.h>
+
 #include "tests/core/mpi/share.hpp"
 #include "tests/support/hidden_errors.hpp"
 
@@ -55,6 +57,50 @@ TEST(RankPlacement, AGatheredSystemTakesOtherPatternsAndKeepsTheAnalysisOfAnEqua
     EXPECT_TRUE(near(solved(system, share, a.times(exact)), exact, 1e-5));
     EXPECT_EQ(system.integer("analyses"), analyses);
   }
+}
+
+TEST(RankPlacement, OnlyWhatTheSystemHoldsNowKeepsItFromHypre) {
+  const Csr a = make_problem("poisson2d:20");
+  const Share share(a, Split::even);
+  const Vector exact = random_vector(a.rows, 4), ones(share.rows.size(), 1), bad(ones.size(), nan);
+  Vector y = ones;
+  const System system = distributed(share, a, {{"placement", "auto"}, {"preset", "amg-cg"}});
+  EXPECT_EQ(tenon_set_null_space(system, 1, ones.data(), 0), TENON_OK) << tenon_last_error();
+  EXPECT_TRUE(
+      fails_on_all(tenon_set_option(system, "placement", "distribute"), TENON_UNSUPPORTED, {"null vectors"}));
+  EXPECT_EQ(tenon_set_null_space(system, 0, nullptr, 0), TENON_OK);
+  EXPECT_TRUE(fails_on_all(tenon_set_null_space(system, 1, bad.data(), 0), TENON_INVALID_ARGUMENT, {"NaN"}));
+  EXPECT_EQ(tenon_multiply(system, TENON_TRANSPOSE, 1, ones.data(), 0, y.data()), TENON_OK);
+  EXPECT_EQ(tenon_set_option(system, "placement", "distribute"), TENON_OK) << tenon_last_error();
+  EXPECT_TRUE(near(solved(system, share, a.times(exact)), exact, 1e-5));
+}
+
+TEST(RankPlacement, RefusedValuesDoNotReachAnotherPlacement) {
+  const Csr a = make_problem("poisson2d:20");
+  const Share share(a, Split::even);
+  const Vector exact = random_vector(a.rows, 6), b = a.times(exact);
+  const System system = distributed(share, a, {{"placement", "gather"}, {"preset", "amg-cg"}});
+  Vector bad = share.values_of(scaled(a, 2)), x(share.rows.size());
+  if (is_last()) bad[3] = nan;
+  EXPECT_TRUE(fails_on_all(tenon_set_values(system, bad.data()), TENON_INVALID_ARGUMENT, {"value 3,"}));
+  EXPECT_TRUE(near(solved(system, share, b), exact, 1e-5));
+  EXPECT_EQ(tenon_set_option(system, "placement", "distribute"), TENON_OK);
+  EXPECT_TRUE(fails_on_all(system.solve(share.part_of(b), x), TENON_OUT_OF_ORDER, {"values"}));
+  EXPECT_EQ(tenon_set_values(system, share.values_of(a).data()), TENON_OK);
+  EXPECT_TRUE(near(solved(system, share, b), exact, 1e-5));
+}
+
+TEST(RankPlacement, ALimitOnTheSizeOfFilesDoesNotStopAGatheredSystem) {
+  const Csr a = make_problem("poisson2d:40");
+  const Share share(a, Split::even);
+  const Vector exact = random_vector(a.rows, 5);
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{1024, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const Vector x = solved(distributed(share, a, {{"placement", "gather"}}), share, a.times(exact));
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_TRUE(near(x, exact, 1e-5));
 }
 
 TEST(RankPlacement, TheMemoryLimitIsTheLeaders) {

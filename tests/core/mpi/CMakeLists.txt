@@ -20,6 +20,10 @@ add_executable(tenon_mpi_tests)
 tenon_add_unified(tenon_mpi_tests accuracy_test.cpp failures_test.cpp gather_test.cpp layouts_test.cpp
   placement_test.cpp share.cpp solving_test.cpp)
 target_link_libraries(tenon_mpi_tests PRIVATE tenon_test_support MPI::MPI_CXX ${CMAKE_DL_LIBS})
+if(TENON_HAVE_CUDA)
+  target_sources(tenon_mpi_tests PRIVATE gpu_arrays_test.cpp)
+  target_link_libraries(tenon_mpi_tests PRIVATE CUDA::cudart_static)
+endif()
 add_ranks_test(Distributed tenon_mpi_tests --gtest_brief=1)
 
 add_executable(mpi_caller caller.c)

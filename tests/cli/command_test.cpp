@@ -97,12 +97,13 @@ TEST(Command, BenchRunsEachCaseAndChecksItsResults) {
     EXPECT_EQ(result.at("baseline_ms").is_number(),
               needs_no_gpu || (gpu_obstacle().empty() && result["case"] != "intake"));
   }
-  EXPECT_EQ(cases, (std::vector<std::string>{
-                       "cg",           "upload",       "qr-step",         "qr-first",     "direct-step",
-                       "intake",       "spmv",         "spmv-transposed", "many-vectors", "many-matrices",
-                       "overlap",      "ilu-analysis", "ilu-exact",       "ilu-cg",       "many-solves",
-                       "amg-first",    "amg-step",     "spmv-cpu",        "ilu-cg-cpu",   "ilu-bicgstab-cpu",
-                       "idle-step-cpu"}));
+  EXPECT_EQ(
+      cases,
+      (std::vector<std::string>{
+          "cg",        "upload",          "qr-step",          "qr-first",      "direct-step", "intake",
+          "spmv",      "spmv-transposed", "many-vectors",     "many-matrices", "overlap",     "ilu-analysis",
+          "ilu-exact", "ilu-cg",          "many-solves",      "amg-first",     "amg-step",    "amg-eight",
+          "spmv-cpu",  "ilu-cg-cpu",      "ilu-bicgstab-cpu", "idle-step-cpu"}));
   EXPECT_TRUE(exits(run_tenon("bench spline"), 2, {"qr-step"}));
 }
 

@@ -56,12 +56,12 @@ struct StepModel {
 
   double gathered(bool on_gpu) const {
     const double from_afar = 1 - static_cast<double>(machine.ranks_on_node) / machine.ranks;
-    return 2 + entries * (0.9 * from_afar + (on_gpu ? 1.3 : 30 + 400.0 / machine.cores_on_node));
+    return 3 + entries * (2 * from_afar + (on_gpu ? 1.35 : 40 + 200.0 / machine.cores_on_node));
   }
   double distributed(bool on_gpus) const {
     const double share = entries / (on_gpus ? machine.groups : machine.ranks),
                  hops = std::log2(machine.nodes);
-    return on_gpus ? 30 + 10 * hops + 8 * share : 10 + 10 * hops + 1300 * share;
+    return on_gpus ? 45 + 10 * hops + 4 * share : 10 + 10 * hops + 1300 * share;
   }
 };
 

@@ -20,18 +20,23 @@ void GatheredSystem::require_finite(const Array &vectors, Count count, const cha
 int GatheredSystem::solve(Count count, const Array &b, const Array &x, const SolverSpec &head) {
   const bool is_in_place = group_.ranks().any(x.data == b.data);
   GatheredVectors &given = routes_->in, &found = is_in_place ? given : routes_->out;
-  require_finite(given.send(b, count), count, "b", "right-hand side ");
-  if (!is_in_place) {
-    const Array guess = found.send(x, count, head.start != Start::zero);
-    if (head.start == Start::guess && !head.direct)
-      require_finite(guess, count, "the guess in x", "right-hand side ", "; set x, or use start: zero");
-  }
+  const Array own_b = given.send(b, count),
+              guess = is_in_place ? Array{} : found.send(x, count, head.start != Start::zero);
   int status = TENON_OK;
-  run_and_share([&](System &system) {
+  const auto work = [&](System &system) {
     const Array whole_b = given.for_leader();
     status = system.solve(count, whole_b, is_in_place ? whole_b : found.for_leader());
     found.finish();
-  });
+  };
+  try {
+    group_.ranks().together([&] { run_and_share(work); });
+  } catch (...) {  // Looking for a bad element only now spares every other solve a pass.
+    require_finite(own_b, count, "b", "right-hand side ");
+    if (!is_in_place && head.start == Start::guess && !head.direct)
+      require_finite(guess, count, "the guess in x", "right-hand side ", "; set x, or use start: zero");
+    group_.ranks().agree();
+    throw;
+  }
   group_.communicator().broadcast(&status, sizeof status, 0);
   found.receive(x);
   return status;

@@ -35,7 +35,7 @@ MatrixStore::MatrixStore(Device &home, MappedPattern intake)
 
 void MatrixStore::take_slots_of(MatrixStore &&other) {
   map_ = std::move(other.map_);
-  reordered_.reset();
+  reordered_ = -1;
   await_values();
 }
 
@@ -117,13 +117,13 @@ bool MatrixStore::may_overwrite(const CallerValues &values) const {
 /// A block copy moves little more than half the bytes of a gather. In a banded matrix over ranks only the
 /// first rows are reordered, because their ghosts move behind the rank's own columns.
 void MatrixStore::overwrite(const Array &stored) {
-  if (!reordered_) {
+  if (reordered_ < 0) {
     const Index *const order = map_.order.data();
     Index end = order ? pattern_->entries() : 0;
     while (end > 0 && order[end - 1] == end - 1) --end;
     reordered_ = end;
   }
-  matrix(home_, stored.scalar()).overwrite(map_, stored, *reordered_);
+  matrix(home_, stored.scalar()).overwrite(map_, stored, reordered_);
 }
 
 bool MatrixStore::set_sum(std::span<const Term> terms, tenon_scalar scalar, void *lent) {

@@ -4,7 +4,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 
 #include "core/matrix/matrix.hpp"
@@ -79,7 +78,7 @@ class MatrixStore {
   std::shared_ptr<const Pattern> pattern_;
   Count pattern_number_;
   SlotMap map_;
-  std::optional<Index> reordered_;  // From this entry on, each has the slot with its own number.
+  Index reordered_ = -1;  // From this entry on, each has the slot with its own number. It is -1 until needed.
   Buffer<std::byte> staging_;
   std::map<std::pair<tenon_device, tenon_scalar>, std::unique_ptr<Matrix>> matrices_;
   const Matrix *original_ = nullptr;

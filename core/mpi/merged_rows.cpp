@@ -92,8 +92,9 @@ void MergedRows::number_as_part(const Slices &columns, std::span<Count> unknowns
 void MergedRows::write_pattern(const Group &group, const Pattern &own, std::span<const Count> number_of) {
   Slices of_first = is_in_order_ ? rows_ : entries_;
   if (is_in_order_) ++of_first.total;  // The leader writes the end of the last row.
-  const GatheredArray &first = first_.emplace(group, std::move(of_first), TENON_INDEX_INT32),
-                      &second = second_.emplace(group, entries_, TENON_INDEX_INT32);
+  first_ = std::make_unique<GatheredArray>(group, std::move(of_first), TENON_INDEX_INT32);
+  second_ = std::make_unique<GatheredArray>(group, entries_, TENON_INDEX_INT32);
+  const GatheredArray &first = *first_, &second = *second_;
   auto *const rows = static_cast<Index *>(first.own().data), *const columns =
                                                                  static_cast<Index *>(second.own().data);
   const Index *const start = own.row_start.data();
@@ -115,8 +116,8 @@ CallerPattern MergedRows::pattern() const {
           rows_.total,
           cols_,
           entries_.total,
-          first_.value().whole(),
-          second_.value().whole(),
+          first_->whole(),
+          second_->whole(),
           static_cast<int>(base_),
           block_size_};
 }

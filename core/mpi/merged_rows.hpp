@@ -52,7 +52,7 @@ class MergedRows {
   Count base_, cols_ = 0, block_size_ = 1;
   bool is_in_order_ = true;
   // These hold CSR if the rows arrive in order, and otherwise the coordinates of each entry.
-  std::optional<GatheredArray> first_, second_;
+  std::unique_ptr<GatheredArray> first_, second_;
   std::vector<Count> indices_;
   std::vector<Index> numbers_;
 };

@@ -37,9 +37,9 @@ SingleRefinement &JointSolve::add(NullSpace *null_space, const SolverSpec &spec,
   return column.solving.emplace(matrix_, column.vectors, null_space, spec, b, guess, times);
 }
 
-void JointSolve::pose() {
-  posed_.push_back(&columns_[size_ - 1].solving.value());
-  tasks_.push_back(&posed_.back()->pose_first_task());
+void JointSolve::pose(SingleRefinement &solving) {
+  posed_.push_back(&solving);
+  tasks_.push_back(&solving.pose_first_task());
 }
 
 /// If the method does not take the tasks, each is solved alone in finish().
@@ -61,7 +61,9 @@ void JointSolve::solve(Instance &method) {
 
 Outcome JointSolve::finish(Count j, Instance &method, SolveVectors &answer) {
   Column &column = columns_[j];
-  Outcome outcome = std::move(column.solving.value()).run(method, nullptr);
+  if (!column.solving)
+    throw Error(TENON_INTERNAL_ERROR, "a right-hand side was finished before it was begun");
+  Outcome outcome = std::move(*column.solving).run(method, nullptr);
   answer.history.reserve(column.vectors.history.capacity());
   answer.history = column.vectors.history;
   std::swap(answer.x, column.vectors.x);

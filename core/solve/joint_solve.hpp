@@ -25,8 +25,8 @@ class JointSolve {
   /// Takes in the next right-hand side, as SingleRefinement's constructor does.
   SingleRefinement &add(NullSpace *null_space, const SolverSpec &spec, const Array &b, const Guess &guess,
                         PhaseTimes &times);
-  /// Says that the one added last needs a correction.
-  void pose();
+  /// Says that one of them needs a correction.
+  void pose(SingleRefinement &solving);
   void solve(Instance &method);
 
   /// Finishes the solve of one right-hand side, and moves its x and its history into `answer`.

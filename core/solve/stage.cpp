@@ -113,7 +113,7 @@ Count Stage::begin_together(const SolverSpec &spec, const Array &b, const Guess 
     if (!solving.judge_guess()) continue;
     solver_.set_up(spec.reuse);
     solving.limit_iterations(solver_.patience(spec.reuse));
-    joint_->pose();
+    joint_->pose(solving);
   }
   const PhaseScope phase(times(), Phase::solve);
   joint_->solve(method);

@@ -21,7 +21,7 @@ std::string Report::packed() const {
   for (const auto &[key, value] : entries_) {
     bytes.append(key.c_str(), key.size() + 1).push_back(static_cast<char>(value.index()));
     if (const auto *words = std::get_if<std::string>(&value)) {
-      bytes.append(words->c_str()).push_back(0);
+      bytes.append(*words, 0, words->find('\0')).push_back(0);
     } else {
       std::visit([&](const auto &number) { bytes.append(reinterpret_cast<const char *>(&number), 8); },
                  value);
@@ -35,7 +35,7 @@ Report Report::unpacked(std::string_view bytes) {
     return std::exchange(bytes, bytes.substr(length + gap)).substr(0, length);
   };
   const auto number = [&](auto zero) {
-    std::memcpy(&zero, next(8, 0).data(), 8);
+    next(8, 0).copy(reinterpret_cast<char *>(&zero), 8);
     return zero;
   };
   Report report;

@@ -116,7 +116,8 @@ class System {
   template <class Update>
   void take_values(std::size_t staging_bytes, Update update);
 
-  void set_ranks_pattern(const CallerPattern &pattern, std::shared_ptr<const Distribution> distribution);
+  void set_ranks_pattern(const CallerPattern &pattern,
+                         const std::shared_ptr<const Distribution> &distribution);
   void set_ranks_values(CallerValues values);
   void set_ranks_option(Configuration next, const std::string &key, const std::string &value);
   void set_ranks_null_space(Count count, Array vectors);
@@ -159,7 +160,7 @@ class System {
   struct OverRanks {
     std::shared_ptr<const Distribution> numbering;  // The next pattern in local indices uses this numbering.
     std::unique_ptr<MirroredRows> mirrored;         // It is null unless the caller stores half, or faces.
-    std::optional<Machine> machine;
+    Machine machine{.ranks = 0};                    // It has no ranks until the first pattern comes.
     Arrangement arrangement;
     std::unique_ptr<GatheredSystem> gathered;  // It is null if every rank solves its own rows.
     // The system holds these, which hypre does not take.

@@ -56,7 +56,7 @@ void System::set_global_csr(Count first_row, Count rows, const Array &row_start,
 }
 
 void System::set_ranks_pattern(const CallerPattern &pattern,
-                               std::shared_ptr<const Distribution> distribution) {
+                               const std::shared_ptr<const Distribution> &distribution) {
   if (!distribution) {
     throw Error(
         TENON_OUT_OF_ORDER,
@@ -110,9 +110,9 @@ Arrangement System::arrangement_for(const RankedSystem &system) {
   Ranks &ranks = *problem_.ranks;
   if (over_.is_leaders) return {false, ranks.size(), ranks.rank()};
   const GpuSurvey survey = survey_for(system);
-  if (ranks.any(!over_.machine || over_.machine->survey != survey))
+  if (ranks.any(over_.machine.ranks == 0 || over_.machine.survey != survey))
     over_.machine = Machine::of(ranks, survey);
-  Arrangement chosen = arrange(system, over_.machine.value());
+  Arrangement chosen = arrange(system, over_.machine);
   ranks.same(chosen.gathers ? 1 : 0, "would place the system differently; name a `placement`");
   if (!chosen.is_like(over_.arrangement) && ranks.rank() == 0)
     log(TENON_LOG_INFO, chain_.head().name,

@@ -40,7 +40,7 @@ class Multigrid {
   /// Returns work(cycle) for the cycle in use.
   template <class Work>
   auto with_cycle(Work work) {
-    return single_ ? work(*single_) : work(*double_);
+    return single_ ? work(*single_) : work(*double_);  // NOLINT(bugprone-unchecked-optional-access)
   }
 
   const Hierarchy &hierarchy() const { return hierarchy_; }

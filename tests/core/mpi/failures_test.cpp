@@ -195,6 +195,11 @@ TEST_P(Failures, AZeroDiagonalAndAnInconsistentSystemAreNoSuccess) {
 TEST_P(Failures, EachAllocationThatFailsOnOneRankFailsTheCallOnAll) {
   const Share local(a, Split::scattered);
   const Vector values = local.values_of(a), own = local.part_of(b);
+  const auto first_solve = [&](const System &fresh, Vector &answer) {
+    int status = local.set_pattern(fresh);
+    if (status == TENON_OK) status = tenon_set_values(fresh, values.data());
+    return status == TENON_OK ? fresh.solve(own, answer) : status;
+  };
   // Rank 0 is a leader, and the last one is none.
   for (const int failing : std::set{0, ranks() - 1}) {
     int failures = 0;
@@ -202,9 +207,7 @@ TEST_P(Failures, EachAllocationThatFailsOnOneRankFailsTheCallOnAll) {
       const System fresh = distributed({{"preset", "amg-cg"}, {"placement", placement}});
       Vector answer(own.size());
       fail_in = rank() == failing ? k : 0;
-      int status = local.set_pattern(fresh);
-      if (status == TENON_OK) status = tenon_set_values(fresh, values.data());
-      if (status == TENON_OK) status = fresh.solve(own, answer);
+      const int status = first_solve(fresh, answer);
       int was_spared = std::exchange(fail_in, 0) > 0 ? 1 : 0;
       MPI_Allreduce(MPI_IN_PLACE, &was_spared, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
       if (was_spared != 0) break;

@@ -97,19 +97,23 @@ TEST(Gathered, ARankThatDoesNotLeadHoldsLittleAndSleeps) {
   EXPECT_LE(system.integer("memory_bytes"), 2 * own_bytes);
 }
 
+Numbers with_heavy_diagonal(const Csr &a, Numbers values) {
+  for (int row = 0; row < a.rows; ++row) {
+    for (int k = a.row_start[row]; k < a.row_start[row + 1]; ++k) values[k] += a.columns[k] == row ? 9 : 0;
+  }
+  return values;
+}
+
 TEST(Gathered, EveryTypeWithSeveralVectorsAndEveryProduct) {
   const Csr a = make_problem("poisson2d:12");
   for (const Split split : {Split::first_empty, Split::scattered}) {
     const Share share(a, split);
     for_each_type([&]<class T>(T) {
       std::mt19937 random(1);
-      const Numbers values = random_numbers(a.row_start.back(), random, Calls<T>::is_complex),
+      const Numbers dominant = with_heavy_diagonal(
+                        a, random_numbers(a.row_start.back(), random, Calls<T>::is_complex)),
                     b = random_numbers(3 * a.rows, random, Calls<T>::is_complex);
-      Numbers dominant = values, own_values;
-      for (int row = 0; row < a.rows; ++row) {
-        for (int k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
-          dominant[k] += a.columns[k] == row ? 9 : 0;
-      }
+      Numbers own_values;
       for (const int row : share.rows)
         own_values.insert(own_values.end(), &dominant[0] + a.row_start[row],
                           &dominant[0] + a.row_start[row + 1]);

@@ -71,6 +71,7 @@ void NullSpace::take(const NullBasis &basis) {
     MappedPattern both = device.intake().unite(std::array{pattern.get(), &pins});
     pattern = std::make_shared<Pattern>(std::move(both.pattern));
     map_ = std::move(both.map);
+    map_.slots.mirrored = true;  // The added zeros come in the place of mirror values.
   }
   map_.slots.stored = a.entries;
   nonsingular_ = std::make_unique<Matrix>(device, pattern, matrix.scalar());

@@ -141,8 +141,13 @@
   #:for i32 i64
   subroutine set_fields_@X@(self, field_of_row, stat)
     class(tenon_system), intent(in) :: self
-    @TYPE@, intent(in), contiguous, target :: field_of_row(..)
+    @TYPE@, intent(in), contiguous, target :: field_of_row(:)
     class(*), intent(out), optional :: stat
-    call finish(c_set_fields_arrays(self%handle, view(field_of_row, @CODE@)), stat)
+    type(array_view) :: fields
+
+    fields = view(field_of_row, @CODE@)
+    ! With an assumed rank, gfortran cannot tell an empty expression from an array of assumed size.
+    fields%length = size(field_of_row, kind=c_int64_t)
+    call finish(c_set_fields_arrays(self%handle, fields), stat)
   end subroutine set_fields_@X@
   #:end

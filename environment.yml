@@ -19,6 +19,7 @@ dependencies:
   - nlohmann_json
   - yaml-cpp
   - zlib
+  - mumps-seq
   - suitesparse
   - libblas=*=*openblas
   - libopenblas=*=openmp* # which starts no threads when it is loaded

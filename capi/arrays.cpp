@@ -162,6 +162,14 @@ int tenon_solve_batch_arrays(tenon_system *system, int64_t count, const tenon_ar
   });
 }
 
+int tenon_solve_transposed_arrays(tenon_system *system, int operation, int64_t count, const tenon_array *b,
+                                  const tenon_array *x) {
+  return solving(system, [&](core::System &solver) {
+    const auto vectors = of_one_type(Holding::scalars, b, x);
+    return solver.solve(count, vectors[0], vectors[1], operation);
+  });
+}
+
 int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b, const tenon_array *x,
                        int timing) {
   if (timing == TENON_BLOCKING) {

@@ -43,7 +43,8 @@ tenon_system *named_system(std::string_view name) {
   std::unique_lock lock(table.mutex);
   if (const auto known = table.names.find(name); known != table.names.end()) return known->second;
   lock.unlock();  // Reading the file takes a while.
-  auto entry = std::make_shared<Entry>("", std::string(name.substr(0, name.find('#'))));
+  auto entry = std::make_shared<Entry>(
+      core::Configuration(std::string(), std::string(name.substr(0, name.find('#')))));
   lock.lock();
   if (const auto known = table.names.find(name); known != table.names.end()) return known->second;
   return table.names.emplace(name, table.add(std::move(entry))).first->second;

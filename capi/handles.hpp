@@ -15,7 +15,7 @@
 namespace tenon::capi {
 
 struct Entry {
-  Entry(const std::string &file, const std::string &name) : system({file, name}) {}
+  explicit Entry(core::Configuration configuration) : system(std::move(configuration)) {}
 
   std::mutex in_use;  // Calls on one system take turns.
   core::System system;

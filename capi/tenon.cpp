@@ -26,8 +26,16 @@ const char *hand_out(Entry &entry, const char *key, std::string text) {
 int tenon_create(tenon_system **system, const char *config_file, const char *solver_name) {
   return guarded([&] {
     *required(system, "system") = nullptr;
-    *system =
-        add_system(std::make_shared<Entry>(config_file ? config_file : "", solver_name ? solver_name : ""));
+    const std::string file = config_file ? config_file : "";
+    *system = add_system(std::make_shared<Entry>(core::Configuration(file, solver_name ? solver_name : "")));
+  });
+}
+
+int tenon_create_from_text(tenon_system **system, const char *yaml, const char *solver_name) {
+  return guarded([&] {
+    *required(system, "system") = nullptr;
+    *system = add_system(std::make_shared<Entry>(
+        core::Configuration::from_text(required(yaml, "yaml"), solver_name ? solver_name : "")));
   });
 }
 
@@ -52,6 +60,14 @@ int tenon_set_option_real(tenon_system *system, const char *key, double value) {
   return on_all_ranks(system, "option", [&](core::System &own) {
     own.set_option(required(key, "key"), core::exact_text(value));
   });
+}
+
+int tenon_analyse(tenon_system *system) {
+  return on_all_ranks(system, "analyse", [](core::System &own) { own.analyse(); });
+}
+
+int tenon_set_up(tenon_system *system) {
+  return on_all_ranks(system, "set up", [](core::System &own) { own.set_up(); });
 }
 
 int tenon_set_fortran_communicator(tenon_system *system, int communicator) {

@@ -162,6 +162,11 @@ int tenon_set_global_indices(tenon_system *system, int32_t owned, int32_t ghosts
                                int64_t x_leading) {                                                          \
     return tenon_solve_arrays(system, count, Given(b, b_leading), Given(x, x_leading), TENON_BLOCKING);      \
   }                                                                                                          \
+  int tenon_solve_transposed##suffix(tenon_system *system, int operation, int32_t count, const T *b,         \
+                                     int64_t b_leading, T *x, int64_t x_leading) {                           \
+    return tenon_solve_transposed_arrays(system, operation, count, Given(b, b_leading),                      \
+                                         Given(x, x_leading));                                               \
+  }                                                                                                          \
   int tenon_solve_many_async##suffix(tenon_system *system, int32_t count, const T *b, int64_t b_leading,     \
                                      T *x, int64_t x_leading) {                                              \
     return tenon_solve_arrays(system, count, Given(b, b_leading), Given(x, x_leading), TENON_ASYNC);         \

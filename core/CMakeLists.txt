@@ -40,8 +40,8 @@ tenon_add_unified(tenon_core
   plugins/catalog.cpp plugins/component_spec.cpp plugins/host_table.cpp plugins/instance.cpp plugins/products.cpp
   plugins/shared_analysis.cpp plugins/solver.cpp plugins/subsystem.cpp
   plugins/loading/elf_object.cpp plugins/loading/linking.cpp plugins/loading/openblas.cpp
-  solve/adviser.cpp solve/batch_refinement.cpp solve/chain.cpp solve/chain_advice.cpp solve/chain_report.cpp
-  solve/chain_solve.cpp solve/joint_solve.cpp solve/past_solutions.cpp
+  solve/adviser.cpp solve/batch_refinement.cpp solve/chain.cpp solve/chain_advice.cpp solve/chain_prepare.cpp
+  solve/chain_report.cpp solve/chain_solve.cpp solve/joint_solve.cpp solve/past_solutions.cpp
   solve/problem.cpp solve/product_cache.cpp solve/refinement.cpp solve/single_outcome.cpp solve/single_start.cpp
   solve/single_step.cpp solve/solve_vectors.cpp solve/stage.cpp solve/verification.cpp
   support/backlog.cpp support/json_text.cpp support/launcher_variables.cpp support/phase.cpp support/shelter.cpp

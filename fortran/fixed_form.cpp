@@ -24,6 +24,14 @@ SUBROUTINE(create, Integer &handle, const char *file, const char *name, Integer 
   });
 }
 
+SUBROUTINE(create_from_text, Integer &handle, const char *yaml, const char *name, Integer &info,
+           HiddenLength yaml_length, HiddenLength name_length) {
+  info = open_system(handle, [&](tenon_system **system) {
+    return tenon_create_from_text(system, read_string(yaml, yaml_length).c_str(),
+                                  read_string(name, name_length).c_str());
+  });
+}
+
 SUBROUTINE(named, Integer &handle, const char *name, Integer &info, HiddenLength length) {
   info = open_system(
       handle, [&](tenon_system **system) { return tenon_named(system, read_string(name, length).c_str()); });
@@ -33,6 +41,10 @@ SUBROUTINE(destroy, Integer &handle, Integer &info) {
   info = tenon_destroy(system_of(handle));
   if (info == TENON_OK) handle = 0;
 }
+
+SUBROUTINE(analyse, const Integer &handle, Integer &info) { info = tenon_analyse(system_of(handle)); }
+
+SUBROUTINE(set_up, const Integer &handle, Integer &info) { info = tenon_set_up(system_of(handle)); }
 
 SUBROUTINE(set_option, const Integer &handle, const char *key, const char *value, Integer &info,
            HiddenLength key_length, HiddenLength value_length) {
@@ -222,6 +234,15 @@ SUBROUTINE(set_factors, const Integer &handle, const Integer &lower, const Integ
     info = guarded(handle, [&] {                                                                            \
       return tenon_set_null_space##suffix(system_of(handle), narrowed<std::int32_t>(count, "the count"),    \
                                           vectors, leading);                                                \
+    });                                                                                                     \
+  }                                                                                                         \
+  SUBROUTINE(solve_transposed##suffix, const Integer &handle, const char *operation, const Integer &count,  \
+             const Scalar *b, const Integer &b_leading, Scalar *x, const Integer &x_leading, Integer &info, \
+             HiddenLength length) {                                                                         \
+    info = guarded(handle, [&] {                                                                            \
+      return tenon_solve_transposed##suffix(                                                                \
+          system_of(handle), operation_named(read_string(operation, length)),                               \
+          narrowed<std::int32_t>(count, "the count"), b, b_leading, x, x_leading);                          \
     });                                                                                                     \
   }                                                                                                         \
   SUBROUTINE(precondition##suffix, const Integer &handle, const Scalar *r, Scalar *z, Integer &info) {      \

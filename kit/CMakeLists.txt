@@ -12,4 +12,11 @@ if(TENON_HAVE_CUDA)
   add_library(tenon_kit_cuda STATIC backend/cuda/loop_condition.cu)
   tenon_compile_for(tenon_kit_cuda cuda ${sources})
   target_link_libraries(tenon_kit_cuda PUBLIC tenon_kit CUDA::cudart_static)
+
+  # cuDSS is looked for at run time, also where CUDSS_ROOT pointed when the build was configured.
+  set(CUDSS_ROOT "$ENV{CUDSS_ROOT}" CACHE PATH "One more folder in which to look for NVIDIA's cuDSS at run time")
+  add_library(tenon_kit_cudss STATIC backend/cuda/cudss.cpp)
+  target_compile_definitions(tenon_kit_cudss PRIVATE
+    TENON_CUDSS_ROOT="${CUDSS_ROOT}" TENON_SYSTEM_LIBRARIES="/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+  target_link_libraries(tenon_kit_cudss PUBLIC tenon_kit CUDA::toolkit ${CMAKE_DL_LIBS})
 endif()

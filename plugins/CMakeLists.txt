@@ -28,10 +28,10 @@ if(TENON_HAVE_CUSOLVER_QR)
                    HOST_SOURCES dissection.cpp ordering.cpp
                    LIBRARIES CUDA::cusolver CUDA::cusparse)
 endif()
-if(TARGET tenon_cudss)
+if(TENON_CUDSS)
   # Plugins are searched in the order of their names, so this one's `direct` comes before that of qr.
   tenon_add_plugin(cudss FOLDER direct/cudss DEVICES cuda SOURCES direct.cpp HOST_SOURCES session.cpp
-                   LIBRARIES tenon_cudss CUDA::cusolver ${CMAKE_DL_LIBS})
+                   LIBRARIES tenon_kit_cudss CUDA::cusolver)
 endif()
 
 if(TARGET tenon_hypre)
@@ -50,10 +50,24 @@ if(NOT BLAS_LIBRARY)
 endif()
 if(SPQR_INCLUDE_DIR AND SPQR_LIBRARY AND CHOLMOD_LIBRARY AND UMFPACK_LIBRARY AND LAPACK_LIBRARY)
   tenon_add_plugin(suitesparse FOLDER direct/suitesparse DEVICES cpu
-                   SOURCES cholesky.cpp direct.cpp host_memory.cpp lapack.cpp lu.cpp one_thread.cpp qr.cpp
+                   SOURCES blas.cpp direct.cpp dissection.cpp host_memory.cpp lapack.cpp lu.cpp one_thread.cpp order.cpp
+                           qr.cpp simplicial.cpp supernodal.cpp supernodes.cpp
                    LIBRARIES ${SPQR_LIBRARY} ${UMFPACK_LIBRARY} ${CHOLMOD_LIBRARY} ${LAPACK_LIBRARY} ${BLAS_LIBRARY}
                              ${CMAKE_DL_LIBS})
   target_include_directories(tenon_suitesparse_cpu SYSTEM PRIVATE ${SPQR_INCLUDE_DIR})
+
+  # Only the sequential MUMPS will do, since the other needs the caller to have started MPI.
+  find_path(MUMPS_INCLUDE_DIR dmumps_c.h PATH_SUFFIXES MUMPS mumps)
+  find_library(MUMPS_LIBRARY dmumps_seq)
+  if(MUMPS_INCLUDE_DIR AND MUMPS_LIBRARY)
+    target_sources(tenon_suitesparse_cpu PRIVATE direct/suitesparse/mumps.cpp)
+    target_include_directories(tenon_suitesparse_cpu SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
+    target_link_libraries(tenon_suitesparse_cpu PRIVATE ${MUMPS_LIBRARY})
+  else()
+    message(WARNING "The sequential MUMPS was not found, so LDL' will not pivot on the CPU")
+  endif()
+  target_compile_definitions(tenon_suitesparse_cpu PRIVATE
+    TENON_HAVE_MUMPS=$<AND:$<BOOL:${MUMPS_INCLUDE_DIR}>,$<BOOL:${MUMPS_LIBRARY}>>)
 else()
   message(WARNING "SuiteSparse or LAPACK was not found, so the methods direct and qr will not run on the CPU")
 endif()

@@ -119,7 +119,7 @@ if(TENON_HAVE_CUDA)
   add_labelled_test(FullGpu.cuda cuda tenon_tests --gtest_filter=FullGpu.*)
   set_tests_properties(FullGpu.cuda PROPERTIES RUN_SERIAL ON)
 endif()
-if(TARGET tenon_cudss)
+if(TARGET tenon_cudss_cuda)
   target_compile_definitions(tenon_test_support PUBLIC TENON_HAVE_CUDSS)
   add_labelled_test(Cudss.cuda cuda tenon_tests --gtest_filter=Cudss.*)
   # A folder on the plugin path comes first, so there the plugin qr has `direct`.

@@ -18,6 +18,7 @@ MAY_INCLUDE = {
     "core": ("kit",),
     "capi": ("core", "kit"),
     "fortran": (),
+    "frontends": (),
     "io": (),
     "cli": ("io", "kit/support", "kit/sparse"),
 }

@@ -95,6 +95,9 @@ typedef struct tenon_system tenon_system;
  * A null or empty name means "default". On failure *system is null. */
 TENON_API int tenon_create(tenon_system **system, const char *config_file, const char *solver_name);
 
+/* Does the same with the text of such a file, so that a program can carry its configuration within itself. */
+TENON_API int tenon_create_from_text(tenon_system **system, const char *yaml, const char *solver_name);
+
 /* Gives the system that the process keeps under `name`, made at the first call as by
  * tenon_create(.., NULL, name). What follows a '#' tells systems apart, but not YAML entries: "block#1" and
  * "block#2" both use "block". The one-call solvers use these systems, so this is the way to their options and
@@ -257,6 +260,17 @@ TENON_API int tenon_set_factors(tenon_system *system, tenon_system *lower, tenon
 
 /* ---- Solving and multiplying ------------------------------------------------------------------------ */
 
+/* A solve does whatever analysis and set-up it needs, so these two calls are optional. They do that work at
+ * once, for vectors of the values' type, and the report then describes it.
+ *
+ * The analysis needs the pattern. `method: auto` and the ordering of `direct` wait for values, so set those
+ * first if you have them. */
+TENON_API int tenon_analyse(tenon_system *system);
+/* Analyses, and then factors the matrix or builds the preconditioner. The method `direct` returns
+ * TENON_SINGULAR for a matrix that is singular or nearly so. After any other failure the fallbacks are tried.
+ */
+TENON_API int tenon_set_up(tenon_system *system);
+
 /* The vectors need not have the type of the values, but must be complex if those are. The work is done in the
  * wider of the two. */
 
@@ -279,6 +293,21 @@ TENON_API int tenon_solve_many_c(tenon_system *system, int32_t count, const teno
                                  int64_t b_leading, tenon_complex_float *x, int64_t x_leading);
 TENON_API int tenon_solve_many_z(tenon_system *system, int32_t count, const tenon_complex_double *b,
                                  int64_t b_leading, tenon_complex_double *x, int64_t x_leading);
+
+enum tenon_operation { TENON_NO_TRANSPOSE = 0, TENON_TRANSPOSE = 1, TENON_CONJUGATE_TRANSPOSE = 2 };
+
+/* Works like tenon_solve_many, but solves op(A) x = b. The method `direct` uses the factors of A, and any
+ * other is set up a second time for op(A). */
+TENON_API int tenon_solve_transposed(tenon_system *system, int operation, int32_t count, const double *b,
+                                     int64_t b_leading, double *x, int64_t x_leading);
+TENON_API int tenon_solve_transposed_s(tenon_system *system, int operation, int32_t count, const float *b,
+                                       int64_t b_leading, float *x, int64_t x_leading);
+TENON_API int tenon_solve_transposed_c(tenon_system *system, int operation, int32_t count,
+                                       const tenon_complex_float *b, int64_t b_leading,
+                                       tenon_complex_float *x, int64_t x_leading);
+TENON_API int tenon_solve_transposed_z(tenon_system *system, int operation, int32_t count,
+                                       const tenon_complex_double *b, int64_t b_leading,
+                                       tenon_complex_double *x, int64_t x_leading);
 
 /* Solves `count` systems that have this one's pattern and options. Number j has its values, as for
  * tenon_set_values, at values[j * values_leading], and its vectors as in tenon_solve_many. The system's own
@@ -310,8 +339,6 @@ TENON_API int tenon_precondition_c(tenon_system *system, const tenon_complex_flo
                                    tenon_complex_float *z);
 TENON_API int tenon_precondition_z(tenon_system *system, const tenon_complex_double *r,
                                    tenon_complex_double *z);
-
-enum tenon_operation { TENON_NO_TRANSPOSE = 0, TENON_TRANSPOSE = 1, TENON_CONJUGATE_TRANSPOSE = 2 };
 
 /* y = alpha * op(A) * x + beta * y. With beta = 0, y is never read. x may be y. NaN and Inf are refused. */
 TENON_API int tenon_multiply(tenon_system *system, int operation, double alpha, const double *x, double beta,
@@ -648,6 +675,8 @@ TENON_API int tenon_set_coordinates_arrays(tenon_system *system, int64_t nodes, 
 TENON_API int tenon_set_fields_arrays(tenon_system *system, const tenon_array *field_of_row);
 TENON_API int tenon_solve_arrays(tenon_system *system, int64_t count, const tenon_array *b,
                                  const tenon_array *x, int timing);
+TENON_API int tenon_solve_transposed_arrays(tenon_system *system, int operation, int64_t count,
+                                            const tenon_array *b, const tenon_array *x);
 /* The values of each system may be split as for tenon_set_split_values. */
 TENON_API int tenon_solve_batch_arrays(tenon_system *system, int64_t count, const tenon_array *diagonal,
                                        const tenon_array *values, const tenon_array *mirror_values,

@@ -334,6 +334,9 @@ typedef struct tenon_host {
   /* Gives what was given to tenon_set_fields, in the host's memory, or null. It lasts as long as the
    * component. */
   int (*fields)(tenon_context *context, const int32_t **field_of_row);
+  /* Loads a library that the plugin looks for at run time, for good and under `shelter`'s rules, and gives
+   * its handle for dlsym. It is null in a host that only lists a plugin's components. */
+  int (*load_library)(const char *file, void **handle);
 } tenon_host;
 
 /* ---- What a plugin offers --------------------------------------------------------------------------- */
@@ -369,7 +372,8 @@ enum tenon_component_flag {
   TENON_REPEATABLE = 1,
   /* `apply` may be captured in a CUDA graph, which stays right until the component calls `revise`. */
   TENON_CAPTURABLE = 2,
-  /* The solver does not iterate: it is given no guess to improve, and no cap applies. */
+  /* The solver does not iterate: it is given no guess to improve, and no cap applies. It may wait for the
+   * whole GPU in `solve`, and so may a preconditioner with this flag in `apply`. */
   TENON_DIRECT = 4,
   /* It takes matrices with more rows than columns. Products take every shape. */
   TENON_LEAST_SQUARES = 8,
@@ -393,7 +397,10 @@ enum tenon_component_flag {
   TENON_DISTRIBUTED = 2048,
   /* The preconditioner copes with a singular matrix. Where raised diagonal entries would do it harm, as with
    * a null space that is not that of A^H too, the host leaves them as they are. */
-  TENON_TAKES_SINGULAR = 4096
+  TENON_TAKES_SINGULAR = 4096,
+  /* Since 1.1 */
+  /* The direct solver can solve with the transpose or the conjugate transpose from the factors of A. */
+  TENON_TRANSPOSES = 8192
 };
 
 typedef struct tenon_component {
@@ -455,6 +462,18 @@ typedef struct tenon_component {
   int32_t (*most_together)(void *state);
   int (*solve_together)(void *state, int32_t count, tenon_solve_task *const *tasks, int *statuses,
                         const char **messages);
+  /* A solver or preconditioner may have this step if a part of its analysis waits for the first `setup`,
+   * because it depends on the values. It does that part alone, for tenon_analyse. */
+  int (*analyse_values)(void *state);
+  /* A direct solver may have this step, which follows `setup` in tenon_set_up. It returns TENON_SINGULAR if
+   * solves would find the matrix singular. */
+  int (*probe)(void *state);
+  /* A TENON_TRANSPOSES solver has this step, which follows `setup`. Until its next call, the solves are with
+   * that tenon_operation of A. After TENON_UNSUPPORTED the host sets up another solver for op(A). */
+  int (*transpose)(void *state, int operation);
+  /* A preconditioner may have this step if a `setup` is dear. It returns the number of applications that cost
+   * as much as the last one did, counted from operations and not timed. The reuse policy weighs that. */
+  double (*setup_cost)(void *state);
 } tenon_component;
 
 typedef struct tenon_plugin {

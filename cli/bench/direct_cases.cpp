@@ -52,11 +52,13 @@ Timing time_direct_step(const TestMatrix &a, const Platform &platform) {
   const TestSystem bench(a, platform);
   Timing timing = time_step(bench, bench.fresh_system("direct"));
   if (!platform.vendor) return timing;
-  if (!std::filesystem::exists(module_file("cudss"))) {
-    std::cerr << "tenon: direct-step has no baseline, because Tenon was built without cuDSS\n";
+  std::unique_ptr<VendorCholesky> baseline;
+  try {
+    baseline.reset(entry_of_module<MakeVendorCholesky>("cudss")(bench.system));
+  } catch (const std::exception &error) {
+    std::cerr << "tenon: direct-step has no baseline: " << error.what() << '\n';
     return timing;
   }
-  const std::unique_ptr<VendorCholesky> baseline(entry_of_module<MakeVendorCholesky>("cudss")(bench.system));
   timing.baseline_ms = median_ms([&] { baseline->factor_and_solve(); });
   bench.verify("the baseline");
 

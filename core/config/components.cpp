@@ -52,7 +52,8 @@ const Setting *type_of(const Setting &component) {
 Setting entry_for(const Setting &given, Words valid) {
   const Setting *const type = type_of(given);
   if (type == nullptr) return given;
-  for (const int role : {TENON_ROLE_PRECONDITIONER, TENON_ROLE_METHOD}) {
+  // `direct` has both roles, and only the method takes `stop`.
+  for (const int role : {TENON_ROLE_METHOD, TENON_ROLE_PRECONDITIONER}) {
     const Words names = Catalog::get().names(role);
     std::ranges::copy_if(names, std::back_inserter(valid),
                          [&](const std::string &name) { return !is_adviser(role, name); });

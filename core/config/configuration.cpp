@@ -92,10 +92,16 @@ class ChainBuilder {
   std::vector<SolverSpec> chain_;
 };
 
-Setting checked_solvers(const std::string &file) {
-  Setting solvers = solvers_of(read_yaml_file(file));
+Setting checked_solvers(Setting document) {
+  Setting solvers = solvers_of(std::move(document));
   for (const Setting &solver : solvers.children) ChainBuilder(solvers).build(solver);
   return solvers;
+}
+
+std::optional<Setting> solvers_in_file(const std::string &file) {
+  const std::string source = file.empty() ? environment("TENON_CONFIG") : file;
+  if (source.empty()) return std::nullopt;
+  return checked_solvers(read_yaml_file(source));
 }
 
 /// Removes the solver's own keys that the preset `base` sets. They normally win over a preset, but not over
@@ -134,11 +140,18 @@ std::optional<double> tolerance_of(std::string_view path, std::string_view value
 
 }  // namespace
 
-Configuration::Configuration(const std::string &file, const std::string &name) {
-  const std::string source = file.empty() ? environment("TENON_CONFIG") : file;
+Configuration::Configuration(const std::string &file, const std::string &name)
+    : Configuration(solvers_in_file(file), name) {}
+
+Configuration Configuration::from_text(const std::string &yaml, const std::string &name) {
+  return {checked_solvers(parse_document(yaml, "the YAML text")), name};
+}
+
+/// Without any solvers, every name stands for the built-in default.
+Configuration::Configuration(std::optional<Setting> solvers, const std::string &name)
+    : solvers_(std::make_shared<Setting>(solvers ? std::move(*solvers) : Setting{})) {
   chosen_.key = name.empty() ? "default" : name;
-  solvers_ = std::make_shared<Setting>(source.empty() ? Setting{} : checked_solvers(source));
-  if (!source.empty()) {
+  if (solvers) {
     const Setting *const solver = solvers_->find(chosen_.key);
     if (solver == nullptr) solvers_->fail(unknown("solver", chosen_.key, keys_of(*solvers_)));
     chosen_ = *solver;
@@ -173,7 +186,7 @@ void Configuration::build_chain() {
   }
 }
 
-void Configuration::check_file(const std::string &file) { checked_solvers(file); }
+void Configuration::check_file(const std::string &file) { checked_solvers(read_yaml_file(file)); }
 
 std::string Configuration::as_yaml(std::size_t first) const {
   const auto name_of = [](std::size_t position) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ class Configuration {
  public:
   /// An empty `file` means $TENON_CONFIG or the built-in default. All of the file's solvers are checked.
   Configuration(const std::string &file, const std::string &name);
+  /// Takes the text of a file.
+  static Configuration from_text(const std::string &yaml, const std::string &name);
 
   static void check_file(const std::string &file);
 
@@ -41,6 +44,7 @@ class Configuration {
   bool forbids_reuse() const { return forbids_reuse_; }
 
  private:
+  Configuration(std::optional<Setting> solvers, const std::string &name);
   void build_chain();
 
   std::shared_ptr<const Setting> solvers_;

@@ -44,6 +44,8 @@ Setting parse_yaml(const std::string &yaml, const std::string &source, bool coun
 
 /// Returns the map `solvers` of a whole file.
 Setting solvers_of(Setting document);
+/// These two read a whole configuration.
+Setting parse_document(std::string yaml, const std::string &source);
 Setting read_yaml_file(const std::string &file);
 
 std::string to_yaml(const Setting &document);

@@ -177,6 +177,12 @@ Setting parse_yaml(const std::string &yaml, const std::string &source, bool coun
   }
 }
 
+Setting parse_document(std::string yaml, const std::string &source) {
+  if (yaml.find('\n') == std::string::npos)
+    std::replace(yaml.begin(), yaml.end(), '\r', '\n');  // yaml-cpp knows only LF.
+  return parse_yaml(yaml, source);
+}
+
 Setting read_yaml_file(const std::string &file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE *)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);
   std::string yaml;
@@ -185,9 +191,7 @@ Setting read_yaml_file(const std::string &file) {
   if (!stream || std::ferror(stream.get()) != 0) {
     throw Error(TENON_INVALID_CONFIG, file, ": cannot be read: ", std::generic_category().message(errno));
   }
-  if (yaml.find('\n') == std::string::npos)
-    std::replace(yaml.begin(), yaml.end(), '\r', '\n');  // yaml-cpp knows only LF.
-  return parse_yaml(yaml, file);
+  return parse_document(std::move(yaml), file);
 }
 
 }  // namespace tenon::core

@@ -12,7 +12,7 @@ namespace {
 using kit::check;
 
 constexpr std::size_t slot_bytes = std::size_t{2} << 20;
-constexpr int most_threads = 8;  // More threads gain nothing, since the link is full.
+constexpr int most_threads = Runtime::most_copying_threads;
 
 /// Nothing overlaps the first and the last piece of a copy, so a short copy goes in smaller ones.
 std::size_t piece_bytes(std::size_t bytes) {

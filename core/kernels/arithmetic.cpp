@@ -192,7 +192,7 @@ class KitArithmetic final : public Arithmetic {
   }
 
   void gather(const SlotMap &map, const SlotValues &values, void *entries, Index count) override {
-    if (map.slots.count() == map.slots.stored && !map.has_sums() && values.conjugate_from == kit::max_index) {
+    if (map.only_reorders() && values.conjugate_from == kit::max_index) {
       return backend_.for_each(count,
                                [order = map.order.data(), from = typed(values.stored), to = typed(entries)]
                                TENON_KERNEL(Index k) { to[k] = from[order ? order[k] : k]; });

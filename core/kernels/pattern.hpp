@@ -44,6 +44,8 @@ struct SlotMap {
   Buffer<Index> run_start;
 
   bool has_sums() const { return run_start.size() > 0; }
+  /// Returns whether each entry is one of the stored values, so that the map only reorders those.
+  bool only_reorders() const { return slots.count() == slots.stored && !has_sums(); }
   SlotMap copy_to(const Host &host) const { return {slots, order.copy_to(host), run_start.copy_to(host)}; }
 };
 

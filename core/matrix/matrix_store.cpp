@@ -111,7 +111,7 @@ bool MatrixStore::set_values(const CallerValues &values, void *lent, bool keep_i
 bool MatrixStore::may_overwrite(const CallerValues &values) const {
   values.check(slots());
   return has_values() && original_->scalar() == values.stored.scalar() && home_.reaches(values.stored.data) &&
-         !map_.has_sums() && slots().count() == slots().stored && slots().stored == pattern_->entries();
+         map_.only_reorders() && slots().stored == pattern_->entries();
 }
 
 /// A block copy moves little more than half the bytes of a gather. In a banded matrix over ranks only the

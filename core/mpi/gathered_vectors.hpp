@@ -31,8 +31,9 @@ class GatheredVectors {
 
   Count bytes() const { return (array_ ? array_->bytes() : 0); }
 
- private:
   Count own_rows() const { return merged_.rows().counts[group_.member()]; }
+
+ private:
   void permute(bool to_order) const;
 
   const Group &group_;

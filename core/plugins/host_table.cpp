@@ -3,6 +3,7 @@
 #include "core/device/services.hpp"
 #include "core/plugins/at_our_size.hpp"
 #include "core/plugins/instance.hpp"
+#include "core/plugins/loading/linking.hpp"
 
 namespace tenon::core {
 namespace {
@@ -76,6 +77,9 @@ constinit const tenon_host host_table = [] {
   tenon_host host = device_services();
   add_own_services(host);
   add_services_for_parts(host);
+  host.load_library = [](const char *file, void **handle) {
+    return as_service([&] { *handle = load_plugin_library(file, Binding::as_the_loader_does); });
+  };
   return host;
 }();
 

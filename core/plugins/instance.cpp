@@ -92,6 +92,12 @@ void Instance::check(int status) const {
   throw Error(status, spec_.type, ": ", message.empty() ? status_name(status) : message);
 }
 
+void Instance::analyse_values() {
+  if (component_.table.analyse_values == nullptr || values_version_ != no_values) return;
+  const NoCaptures may_wait_for_gpu;
+  check(take([&] { return component_.table.analyse_values(state_); }));
+}
+
 /// A component that works on the caller's factors is expired when those change, and ignores the matrix's
 /// values.
 bool Instance::needs_setup() const {
@@ -137,7 +143,22 @@ void Instance::forget() {
 
 bool Instance::has_stale_subsystem() const { return std::ranges::any_of(used_, &Part::has_stale_subsystem); }
 
+void Instance::probe() {
+  const NoCaptures may_wait_for_gpu;
+  if (component_.table.probe) check(take([&] { return component_.table.probe(state_); }));
+}
+
+bool Instance::transpose(tenon_operation operation) {
+  if (component_.table.transpose == nullptr) return operation == TENON_NO_TRANSPOSE;
+  const NoCaptures may_wait_for_gpu;
+  const int status = take([&] { return component_.table.transpose(state_, operation); });
+  if (status != TENON_UNSUPPORTED) check(status);
+  return status == TENON_OK;
+}
+
 void Instance::apply(const tenon_operands &operands) {
+  std::optional<NoCaptures> may_wait_for_gpu;
+  if ((component_.table.flags & TENON_DIRECT) != 0) may_wait_for_gpu.emplace();
   check(take([&] { return component_.table.apply(state_, &operands); }));
 }
 

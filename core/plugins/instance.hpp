@@ -26,6 +26,8 @@ class Instance final : public Part {
 
   const ComponentSpec &spec() const { return spec_; }
 
+  /// Lets it do the part of its analysis that depends on the values, unless a set-up has done so.
+  void analyse_values();
   bool needs_setup() const;
   /// Does nothing, or fails in the same way again, if these values have been set up before.
   void setup() override;
@@ -35,6 +37,13 @@ class Instance final : public Part {
   bool keeps_choices() const override;
   void forget() override;
   bool has_stale_subsystem() const override;
+
+  /// Throws if its solves would find the matrix singular.
+  void probe();
+  /// Makes its later solves those with op(A). Returns false if it cannot.
+  bool transpose(tenon_operation operation);
+  /// Returns how many applications cost as much as a set-up, or 0 if it does not say.
+  double setup_cost() const { return component_.table.setup_cost ? component_.table.setup_cost(state_) : 0; }
 
   void apply(const tenon_operands &operands) override;
   /// Returns whether apply_each() can take the two products together.

@@ -24,6 +24,7 @@ class Products {
 
   /// Throws unless a plugin has named an operation that exists.
   static tenon_operation checked(int operation);
+  tenon_operation distinct(tenon_operation operation) const;
   Instance &analysed(tenon_operation operation);
   /// Analyses the product if need be, and sets it up with the present values.
   Instance &ready(tenon_operation operation);
@@ -48,8 +49,6 @@ class Products {
   void add_to(Report &report) const;
 
  private:
-  tenon_operation distinct(tenon_operation operation) const;
-
   Matrix &matrix_;
   ComponentSpec spec_;
   const Additions &additions_;

@@ -16,8 +16,9 @@ struct Renewal {
   Count period = 1;  // A renewal is due after this many occasions.
   bool adaptive = false;
   double growth = 0;
-  // With `adaptive`, this weighs the extra iterations against the cost of a refresh. Only a hierarchy is then
-  // kept, and only while the matrix resembles the one that it was made for.
+  // With `adaptive`, this weighs the extra iterations against the cost of a refresh. A hierarchy is then
+  // kept while the matrix resembles the one that it was made for, and complete factors as their SetupBudget
+  // says.
   bool weighs_cost = false;
 
   bool operator==(const Renewal &) const = default;
@@ -77,9 +78,10 @@ class ReuseState {
   /// Returns the number of sets of values that its numbers have been kept for.
   Count age() const { return numbers_.age(); }
   bool is_overdue(const Reuse &reuse) const { return numbers_.is_overdue(reuse.refresh); }
+  bool has_solved() const { return last_ending_ == Ending::solved; }
   /// A solve that ends at its cap with kept numbers is made again, so a refresh costs less than that risk.
   bool may_keep(const Reuse &reuse) const {
-    if (reuse.refresh.weighs_cost && (last_ending_ != Ending::solved || needs_rebuild(reuse))) return false;
+    if (reuse.refresh.weighs_cost && (!has_solved() || needs_rebuild(reuse))) return false;
     return numbers_.may_keep(reuse.refresh);
   }
 

@@ -27,6 +27,13 @@ Instance &Solver::preconditioner() {
   return *preconditioner_;
 }
 
+void Solver::analyse_values() {
+  const PhaseScope phase(products_.ledger().times, Phase::analysis);
+  for (Instance *component : components()) {
+    if (component) component->analyse_values();
+  }
+}
+
 Instance &Solver::analysed_preconditioner() {
   if (!preconditioner_spec_) throw Error(TENON_INTERNAL_ERROR, "there is no preconditioner to analyse");
   if (!preconditioner_) {
@@ -58,6 +65,7 @@ bool Solver::release() noexcept {
   method_.reset();
   preconditioner_.reset();
   reuse_state_ = {};
+  budget_ = {};
   sketches_ = {};
   has_sketches_ = false;
   factors_version_ = 0;
@@ -71,17 +79,29 @@ void Solver::set_up_preconditioner(const Reuse &reuse) {
   }
   if (!preconditioner_) return;
   if (reuse_state_.is_overdue(reuse)) expire();
-  if (preconditioner_->needs_setup()) {
-    if (may_keep(reuse) && preconditioner_->keep()) return reuse_state_.note_kept();
+  const bool is_due = preconditioner_->needs_setup();
+  if (is_due) {
+    if (may_keep(reuse) && preconditioner_->keep()) {
+      budget_.note_kept();
+      return reuse_state_.note_kept();
+    }
     if (reuse_state_.needs_rebuild(reuse)) rebuild();
     sketch_matrix(reuse);
     reuse_state_.note_refresh();
   }
   products_.set_up(*preconditioner_, products_.ledger().preconditioner);
+  if (is_due) budget_.note_setup(preconditioner_->setup_cost());
   if (preconditioner_->keeps_choices()) reuse_state_.note_structure();
 }
 
+Count Solver::patience(const Reuse &reuse) const {
+  if (ignores_preconditioner()) return Renewal::never;
+  const bool is_budgeted = reuse.refresh.weighs_cost && budget_.applies() && reuse_state_.age() > 0;
+  return is_budgeted ? budget_.patience() : reuse_state_.patience(reuse);
+}
+
 bool Solver::may_keep(const Reuse &reuse) const {
+  if (reuse.refresh.weighs_cost && budget_.applies()) return reuse_state_.has_solved() && budget_.may_keep();
   if (!reuse_state_.may_keep(reuse)) return false;
   if (!reuse.refresh.weighs_cost) return true;
   const PhaseScope phase(products_.ledger().times, Phase::setup);
@@ -130,6 +150,7 @@ void Solver::expire() {
 }
 
 void Solver::rebuild() {
+  if (reuse_state_.age() > 0) budget_.note_interruption();
   expire();
   if (keeps_choices()) ++products_.ledger().rebuilds;
   for (Instance *component : components()) {

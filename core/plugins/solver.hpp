@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/plugins/products.hpp"
+#include "core/plugins/setup_budget.hpp"
 
 namespace tenon::core {
 
@@ -26,6 +27,8 @@ class Solver {
   /// The first call of each runs the analysis, which needs no values.
   Instance &method(const ComponentSpec &spec);
   Instance &preconditioner();
+  /// Does the parts of both analyses that wait for the values.
+  void analyse_values();
   bool has_method() const { return method_ != nullptr; }
   /// Returns whether it has a method, which has not been set up for the present values.
   bool awaits_set_up() const { return method_ && method_->needs_setup(); }
@@ -38,11 +41,10 @@ class Solver {
   void set_up(const Reuse &reuse);
   void note_solve(ReuseState::Ending ending, Count iterations) {
     reuse_state_.note_solve(ending, iterations);
+    budget_.note_solve(iterations);
   }
   /// Returns the iterations that a solve may take before a preconditioner from earlier values is renewed.
-  Count patience(const Reuse &reuse) const {
-    return ignores_preconditioner() ? Renewal::never : reuse_state_.patience(reuse);
-  }
+  Count patience(const Reuse &reuse) const;
   /// Returns whether a preconditioner that dates from earlier values may be why a solve has ended so.
   bool merits_retry(ReuseState::Ending ending) const;
   /// Returns whether its preconditioner, or that of a subsystem, was kept for the present values.
@@ -80,6 +82,7 @@ class Solver {
   Count factors_version_ = 0;  // The components use this version of the caller's factors, or none if it is 0.
   std::unique_ptr<Instance> preconditioner_, method_;
   ReuseState reuse_state_;
+  SetupBudget budget_;
   Buffer<std::byte> sketches_;
   bool has_sketches_ = false;  // They are those of the matrix that the preconditioner was last set up for.
 };

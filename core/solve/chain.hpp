@@ -48,10 +48,15 @@ class Chain {
   bool has_analysed(tenon_scalar scalar) const;
   void precondition(const Array &r, const Array &z);
 
+  // chain_prepare.cpp does the work of a solve that needs no b.
+  void analyse();
+  void set_up();
+
   // chain_solve.cpp solves.
 
   /// Returns a status of zero or more, which message() explains. The vectors must have been checked.
-  int solve(Count count, const Array &b, const Array &x, bool may_guess = true);
+  int solve(Count count, const Array &b, const Array &x, bool may_guess = true,
+            tenon_operation operation = TENON_NO_TRANSPOSE);
 
   // chain_report.cpp describes the last solve.
 
@@ -105,6 +110,9 @@ class Chain {
   Ranks *ranks() const { return problem_.ranks.get(); }
 
   Stage &stage(StageKey key);
+  /// Returns that stage, or its twin if the solve is with a transpose.
+  Stage &working_stage(StageKey key) { return stage(key).operated(operation_, solvers()[key.first]); }
+  StageKey begin_preparing();
   bool release_stages(const std::function<bool(StageKey)> &should_free);
 
   // chain_advice.cpp deals with the advisers.
@@ -138,6 +146,8 @@ class Chain {
   std::unique_ptr<Adviser> adviser_;  // It is set while the head follows the run.
   PastSolutions past_;
   std::optional<Answer> answer_;  // The answer of the last solve is kept as long as the stage that gave it.
+  tenon_operation operation_ = TENON_NO_TRANSPOSE;  // The present or last solve is with this.
+  StageKey prepared_{};  // Until a solve has an answer, the report describes this stage.
   std::vector<double> history_;
   std::vector<Attempt> attempts_,
       answers_attempts_;  // The first list is for the present right-hand side, and the second for answer_.

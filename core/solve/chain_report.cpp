@@ -105,8 +105,9 @@ void Chain::add_attempts(Report &report, std::span<const Attempt> attempts, teno
   }
 }
 
-/// Before the first solve, the report describes what tenon_precondition or tenon_multiply has used.
+/// Before the first solve, the report describes what the other calls have used.
 Chain::StageKey Chain::first_in_use(tenon_scalar otherwise) const {
+  if (stages_.contains(prepared_)) return prepared_;
   if (!stages_.empty()) return stages_.begin()->first;
   return {0, products_.of_caller().empty() ? otherwise : products_.of_caller().begin()->first};
 }
@@ -128,8 +129,9 @@ void Chain::add_components(Report &report, StageKey key) const {
     flags &= products->flags();
   }
   if (stage != stages_.end()) {
-    stage->second.solver().add_to(report);
-    flags &= stage->second.solver().flags();
+    const Solver &solver = stage->second.made_for(operation_).solver();
+    solver.add_to(report);
+    flags &= solver.flags();
   }
   report.set("repeatable", Count{(flags & TENON_REPEATABLE) != 0});
   report.set("device_name", products->matrix().device().runtime().name());
@@ -195,7 +197,7 @@ std::string Chain::likely_cause(const Answer &answer, const Array &b) {
   const SolverSpec &spec = solvers()[answer.stage.first];
   try {
     std::string cause =
-        diagnose({stages_.at(answer.stage).matrix(), problem_.devices[TENON_DEVICE_CPU], b, spec,
+        diagnose({working_stage(answer.stage).matrix(), problem_.devices[TENON_DEVICE_CPU], b, spec,
                   problem_.additions.null_space != nullptr || spec.constant_null_space});
     stops_at_cap_ = is_capped && cause.empty();
     return cause;
@@ -216,10 +218,12 @@ std::string Chain::write_dump(const Answer &answer, const Column &column) {
   const auto write = [&] {
     Configuration as_written = configuration_;
     as_written.forget_advice();
-    result = dump({head.dump.folder, head.name, problem_.devices[TENON_DEVICE_CPU],
-                   problem_.matrix->original(), column.b, guess_was_dropped ? Array{} : column.guess.x,
-                   problem_.additions, configuration_.as_yaml(attempts_[0].position), as_written.as_yaml(0),
-                   to_json(report_of(&answer, attempts_), stages_.at(answer.stage).history())});
+    const Stage &answered = working_stage(answer.stage);
+    const Matrix &solved = operation_ == TENON_NO_TRANSPOSE ? problem_.matrix->original() : answered.matrix();
+    result = dump({head.dump.folder, head.name, problem_.devices[TENON_DEVICE_CPU], solved, column.b,
+                   guess_was_dropped ? Array{} : column.guess.x, problem_.additions,
+                   configuration_.as_yaml(attempts_[0].position), as_written.as_yaml(0),
+                   to_json(report_of(&answer, attempts_), answered.history())});
   };
   if (kit::status_of(write, set_plugin_failure) == TENON_OK) return result;
   return text("the dump could not be written: ", plugin_failure());

@@ -28,8 +28,9 @@ bool says_more(const SolverSpec &spec, const Outcome &outcome, const Outcome &ea
 
 }  // namespace
 
-int Chain::solve(Count count, const Array &b, const Array &x, bool may_guess) {
+int Chain::solve(Count count, const Array &b, const Array &x, bool may_guess, tenon_operation operation) {
   if (count == 0) return TENON_OK;
+  operation_ = operation;
   for (const Phase phase : {Phase::analysis, Phase::setup, Phase::solve, Phase::verify})
     problem_.ledger.times[phase] = 0;
   const tenon_scalar scalar = problem_.working_type(b);
@@ -52,7 +53,7 @@ int Chain::solve(Count count, const Array &b, const Array &x, bool may_guess) {
     answer.column = column;
     answer.columns = count;
     announce(answer, given);
-    Stage &answered = stages_.at(answer.stage);
+    Stage &answered = working_stage(answer.stage);
     // Reserving now ensures that no allocation can fail once x is written.
     history_.reserve(answered.history().capacity());
     answers_attempts_.reserve(attempts_.size());
@@ -83,7 +84,7 @@ Chain::Block Chain::begin_block(Count begin, Count count, const Array &b, const 
   Count begun = 0;
   const int status = kit::status_of(
       [&] {
-        first = &stage({position, problem_.working_type(b)});
+        first = &working_stage({position, problem_.working_type(b)});
         if (!spec.direct) products_.make_room(first->products());
         begun = first->begin_together(spec, b.vector(begin), guesses.vector(begin), count - begin);
       },
@@ -97,7 +98,7 @@ Chain::Block Chain::begin_block(Count begin, Count count, const Array &b, const 
 /// written.
 void Chain::check_columns(Count begin, Count end, const Array &b, const Guess &guesses) {
   for (Count column = begin; column < end; ++column) {
-    Stage &first = stage({0, problem_.working_type(b)});
+    Stage &first = working_stage({0, problem_.working_type(b)});
     try {
       together(ranks(), [&] { first.check_vectors(solvers()[0], b.vector(column), guesses.vector(column)); });
     } catch (const Error &error) {
@@ -166,7 +167,7 @@ PastSolutions *Chain::past_for(Stage &stage, const SolverSpec &spec, const Colum
   const tenon_matrix &a = stage.matrix().view();
   const std::optional<Count> asked = head().past_solutions;
   if (asked == 0 || (!asked && !spec.stop.guard) || spec.direct || spec.stop.iterations || a.rows != a.cols ||
-      !column.is_alone || ranks())
+      !column.is_alone || ranks() || operation_ != TENON_NO_TRANSPOSE)
     return nullptr;
   past_.serve(stage.matrix(), asked);
   return &past_;
@@ -180,7 +181,7 @@ Outcome Chain::attempt(StageKey key, const Column &column) {
     if (solvers()[key.first].advises) take_advice(key);
     const SolverSpec &spec = solvers()[key.first];
     if (!spec.direct && !ranks()) products_.make_room(stage(key).products());
-    Stage &own = stage(key);
+    Stage &own = working_stage(key);
     outcome =
         own.solve(spec, column.b, column.guess, {past_for(own, spec, column), std::exchange(begun, -1)});
   };

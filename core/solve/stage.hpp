@@ -2,6 +2,7 @@
 // null space that a verified solve needs.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -24,18 +25,27 @@ class Stage {
 
   Products &products() const { return products_; }
   Matrix &matrix() const { return products_.matrix(); }
-  Solver &solver() { return solver_; }
-  const Solver &solver() const { return solver_; }
+  Solver &solver() { return *solver_; }
+  const Solver &solver() const { return *solver_; }
+
+  /// Returns the stage that solves with op(A), which is made on first use. Its matrix has the present values.
+  Stage &operated(tenon_operation operation, const SolverSpec &spec);
+  /// Returns that stage if it has been made, and otherwise this one.
+  const Stage &made_for(tenon_operation operation) const;
 
   /// Returns whether its analyses are those that `spec` would lead to, on the same device.
   bool serves(const SolverSpec &spec) const {
-    return solver_.serves(spec.method, spec.preconditioner) && spec.product == products_.spec() &&
+    return solver().serves(spec.method, spec.preconditioner) && spec.product == products_.spec() &&
            spec.constant_null_space == constant_null_space_;
   }
   /// Returns whether the pattern has been accepted, so that any refusal must concern the values.
-  bool is_analysed() const { return solver_.has_method() || null_space_; }
+  bool is_analysed() const { return solver().has_method() || null_space_; }
   /// Frees the method and the preconditioner, which are made again if needed. Returns whether it had either.
   bool release() noexcept;
+
+  // These two do at once what a solve would otherwise do.
+  void analyse(const SolverSpec &spec, bool has_values);
+  void set_up(const SolverSpec &spec);
 
   /// Throws if solve() would refuse these vectors.
   void check_vectors(const SolverSpec &spec, const Array &b, const Guess &guess) {
@@ -56,13 +66,14 @@ class Stage {
   void precondition(const SolverSpec &spec, const Array &r, const Array &z);
 
  private:
-  struct Adjoint;
+  struct Transposed;
 
   PhaseTimes &times() const { return products_.ledger().times; }
   bool is_singular() const { return products_.additions().null_space || constant_null_space_; }
   void prepare(const SolverSpec &spec);
   void find_range(const SolverSpec &spec);
   void prepare_to_solve(const SolverSpec &spec);
+  Instance &ready_method(const SolverSpec &spec);
   SingleRefinement refinement(const SolverSpec &spec, const Array &b, const Guess &guess);
   void upload_during_set_up(const SolverSpec &spec, Array &b, Guess &guess);
   Outcome attempt(const SolverSpec &spec, Array b, Guess guess, Help help);
@@ -74,8 +85,13 @@ class Stage {
   bool has_given_way_ = false;
   bool has_needed_method_ = false;  // The last guess was not good enough.
   std::unique_ptr<NullSpace> null_space_;
-  Solver solver_;
-  std::unique_ptr<Adjoint> adjoint_;
+  Solver own_solver_;
+  // A stage for op(A) borrows the solver of A while that one's factors serve it.
+  Solver *solver_ = &own_solver_;
+  tenon_operation borrowed_for_ = TENON_NO_TRANSPOSE;
+  Ledger range_ledger_;  // The solves for the range of a singular matrix stay out of the report.
+  std::unique_ptr<Transposed> for_range_;
+  std::array<std::unique_ptr<Transposed>, 3> transposed_;  // It is indexed by the operation.
 };
 
 }  // namespace tenon::core

@@ -31,8 +31,8 @@ void GatheredSystem::pin_arrays(const Devices &leaders) {
 }
 
 void GatheredSystem::on_leader(const std::function<void(System &)> &work) {
-  // The copies to a GPU use at most eight threads.
-  const int most_threads = leaders_ && leaders_->devices().uses_gpu() ? 8 : kit::max_index;
+  const int most_threads =
+      leaders_ && leaders_->devices().uses_gpu() ? Runtime::most_copying_threads : kit::max_index;
   group_.on_leader(most_threads, [&] {
     together(leaders_->ranks(), [&] {
       leaders_->devices().refuse_lost_gpu();

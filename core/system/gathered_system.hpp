@@ -64,7 +64,7 @@ class GatheredSystem {
         : merged(group, own, is_whole), in(group, merged, cpu), out(group, merged, cpu) {}
   };
 
-  Count own_rows() const { return routes_->merged.rows().counts[group_.member()]; }
+  Count own_rows() const { return routes_->in.own_rows(); }
   void require_finite(const Array &vectors, Count count, const char *name, const char *each,
                       const char *advice = "") const;
   void run_and_share(const std::function<void(System &)> &work);

@@ -84,8 +84,10 @@ class System {
 
   // system_solve.cpp solves.
 
+  void analyse();
+  void set_up();
   /// Returns a status of zero or more, which message() explains.
-  int solve(Count count, const Array &b, const Array &x);
+  int solve(Count count, const Array &b, const Array &x, int operation = TENON_NO_TRANSPOSE);
   Job solve_later(Count count, const Array &b, const Array &x);
   void precondition(Array r, Array z);
   /// Returns a status of zero or more, and its message.
@@ -143,8 +145,8 @@ class System {
   static bool enqueue(const ProductCall &call, std::span<const Product> products);
   static void multiply_each_now(const ProductCall &call, std::span<const Product> products);
 
-  void check_vectors(Count count, const Array &b, const Array &x) const;
-  void check_solve(Count count, const Array &b, const Array &x) const;
+  void check_vectors(Count count, const Array &b, const Array &x, bool transposes = false) const;
+  void check_solve(Count count, const Array &b, const Array &x, bool transposes = false) const;
 
   MemoryAccount own_memory_;
   Devices devices_;

@@ -5,18 +5,19 @@
 
 namespace tenon::core {
 
-void System::check_vectors(Count count, const Array &b, const Array &x) const {
+void System::check_vectors(Count count, const Array &b, const Array &x, bool transposes) const {
   if (count < 0 || count > kit::max_index)
     throw Error(TENON_INVALID_ARGUMENT, "there cannot be ", count, " right-hand sides");
-  b.require("b", matrix().pattern().rows, count);
-  x.require("x", matrix().pattern().unknowns(), count);
+  const Pattern &a = matrix().pattern();
+  b.require("b", transposes ? a.unknowns() : a.rows, count);
+  x.require("x", transposes ? a.rows : a.unknowns(), count);
   if (count > 1 && x.data == b.data && x.leading != b.leading)
     throw Error(TENON_INVALID_ARGUMENT, "x is b, but their leading dimensions differ");
 }
 
-void System::check_solve(Count count, const Array &b, const Array &x) const {
+void System::check_solve(Count count, const Array &b, const Array &x, bool transposes) const {
   problem_.require_values();
-  check_vectors(count, b, x);
+  check_vectors(count, b, x, transposes);
   problem_.working_type(b);
 }
 
@@ -50,11 +51,32 @@ std::pair<int, const char *> System::solve_batch(const BatchCall &call) {
   return {status, batch_->message()};
 }
 
-int System::solve(Count count, const Array &b, const Array &x) {
-  check_solve(count, b, x);
+void System::analyse() {
+  problem_.refuse_ranks("tenon_analyse");
+  problem_.require_pattern();
+  meet({});
+  chain_.analyse();
+  devices_.synchronise();
+}
+
+void System::set_up() {
+  problem_.refuse_ranks("tenon_set_up");
+  problem_.require_values();
+  if (chain_.wants_gpu()) follow_run_to_gpu();
+  meet({});
+  chain_.set_up();
+  devices_.synchronise();
+}
+
+int System::solve(Count count, const Array &b, const Array &x, int operation) {
+  if (operation < TENON_NO_TRANSPOSE || operation > TENON_CONJUGATE_TRANSPOSE)
+    throw Error(TENON_INVALID_ARGUMENT, "unknown operation: ", operation);
+  if (operation != TENON_NO_TRANSPOSE) problem_.refuse_ranks("a solve with the transpose");
+  check_solve(count, b, x, operation != TENON_NO_TRANSPOSE);
   if (chain_.wants_gpu()) follow_run_to_gpu();
   meet({{b.data, x.data}});
-  return problem_.ranks ? solve_over_ranks(count, b, x) : chain_.solve(count, b, x);
+  return problem_.ranks ? solve_over_ranks(count, b, x)
+                        : chain_.solve(count, b, x, true, static_cast<tenon_operation>(operation));
 }
 
 System::Job System::solve_later(Count count, const Array &b, const Array &x) {

@@ -13,6 +13,13 @@
       character(kind=c_char), intent(in) :: config_file(*), solver_name(*)
     end function c_create
 
+    integer(c_int) function c_create_from_text(system, yaml, solver_name) bind(C, name="tenon_create_from_text")
+      import
+      implicit none
+      type(c_ptr), intent(out) :: system
+      character(kind=c_char), intent(in) :: yaml(*), solver_name(*)
+    end function c_create_from_text
+
     integer(c_int) function c_named(system, name) bind(C, name="tenon_named")
       import
       implicit none
@@ -135,6 +142,28 @@
       type(c_ptr), value, intent(in) :: system, lower, upper
       integer(c_int), value, intent(in) :: flags
     end function c_set_factors
+
+    integer(c_int) function c_analyse(system) bind(C, name="tenon_analyse")
+      import
+      implicit none
+      type(c_ptr), value, intent(in) :: system
+    end function c_analyse
+
+    integer(c_int) function c_set_up(system) bind(C, name="tenon_set_up")
+      import
+      implicit none
+      type(c_ptr), value, intent(in) :: system
+    end function c_set_up
+
+    integer(c_int) function c_solve_transposed_arrays(system, operation, count, b, x) &
+        bind(C, name="tenon_solve_transposed_arrays")
+      import
+      implicit none
+      type(c_ptr), value, intent(in) :: system
+      integer(c_int), value, intent(in) :: operation
+      integer(c_int64_t), value, intent(in) :: count
+      type(array_view), intent(in) :: b, x
+    end function c_solve_transposed_arrays
 
     integer(c_int) function c_solve_arrays(system, count, b, x, timing) bind(C, name="tenon_solve_arrays")
       import

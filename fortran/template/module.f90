@@ -63,7 +63,7 @@ module tenon
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure, non_overridable :: create, named, destroy, set_factors, unset_stream, wait, test
-    procedure, non_overridable :: get_text, get_history, get_report
+    procedure, non_overridable :: create_from_text, analyse, set_up, get_text, get_history, get_report
     procedure, private, non_overridable :: get_handle_{pointer,i32,i64}
     generic :: get_handle => get_handle_{pointer,i32,i64}
     procedure, private, non_overridable :: set_handle_{pointer,i32,i64}
@@ -106,6 +106,10 @@ module tenon
     generic :: solve => solve_{s,d,c,z}
     procedure, non_overridable :: solve_in_place_{s,d,c,z}
     generic :: solve_in_place => solve_in_place_{s,d,c,z}
+    procedure, non_overridable :: &
+      solve_transposed_{s,d,c,z}
+    generic :: solve_transposed => &
+      solve_transposed_{s,d,c,z}
     procedure, non_overridable :: solve_batch_{s,d,c,z}
     procedure, private, non_overridable :: &
       solve_batch_i64_{s,d,c,z}

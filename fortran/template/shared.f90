@@ -122,6 +122,26 @@
     call finish(status, stat)
   end subroutine solve_views
 
+  subroutine solve_transposed_views(self, operation, b, x, count, stat)
+    type(tenon_system), intent(in) :: self
+    class(*), intent(in) :: operation
+    type(array_view), intent(in) :: b, x
+    class(*), intent(in), optional :: count
+    class(*), intent(out), optional :: stat
+    type(array_view) :: inputs, outputs
+    character(len=4) :: length_keys(2)
+    integer(c_int64_t) :: how_many
+    integer(c_int) :: status
+
+    length_keys = product_lengths(operation)
+    length_keys = length_keys(2:1:-1)  ! b is as long as the result of a product
+    call pair_vectors(self, b, x, length_keys, count, inputs, outputs, how_many, status)
+    if (status == TENON_OK) then
+      status = c_solve_transposed_arrays(self%handle, narrow(whole(operation)), how_many, inputs, outputs)
+    end if
+    call finish(status, stat)
+  end subroutine solve_transposed_views
+
   subroutine solve_batch_views(self, count, diagonal, values, mirror_values, b, x, residuals, stat, &
                                statuses, iterations)
     type(tenon_system), intent(in) :: self

@@ -1,5 +1,18 @@
   ! ---- Solving and multiplying -----------------------------------------------------------------------------
 
+  !> These two calls do at once the work that the next solve would do before it needs b.
+  subroutine analyse(self, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(out), optional :: stat
+    call finish(c_analyse(self%handle), stat)
+  end subroutine analyse
+
+  subroutine set_up(self, stat)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(out), optional :: stat
+    call finish(c_set_up(self%handle), stat)
+  end subroutine set_up
+
   !> x holds the initial guess. If b has rank 2 and a vector fits in a column, each column is a right-hand
   !> side; `count` limits the solve to the first ones. Any other array is one vector, such as a field on a
   !> grid.
@@ -23,6 +36,19 @@
     class(*), intent(in), optional :: count
     call solve_views(self, BLOCKING, view(x, @CODE@), view(x, @CODE@), count, stat)
   end subroutine solve_in_place_@X@
+  #:end
+
+  !> These calls solve op(A)*x = b. b may hold several right-hand sides, as in solve.
+  #:for s d c z
+  subroutine solve_transposed_@X@(self, operation, b, x, stat, count)
+    class(tenon_system), intent(in) :: self
+    class(*), intent(in) :: operation
+    @TYPE@, intent(in), contiguous, target :: b(..)
+    @TYPE@, intent(inout), contiguous, target :: x(..)
+    class(*), intent(out), optional :: stat
+    class(*), intent(in), optional :: count
+    call solve_transposed_views(self, operation, view(b, @CODE@), view(x, @CODE@), count, stat)
+  end subroutine solve_transposed_@X@
   #:end
 
   !> Column j of each array belongs to system j. The number of columns of b is the number of systems.

@@ -9,6 +9,15 @@
     call finish(c_create(self%handle, to_c(config_file), to_c(solver_name)), stat)
   end subroutine create
 
+  !> `yaml` is the text of a configuration file. In YAML's flow style it fits on one line.
+  subroutine create_from_text(self, yaml, solver_name, stat)
+    class(tenon_system), intent(out) :: self
+    character(len=*), intent(in) :: yaml
+    character(len=*), intent(in), optional :: solver_name
+    class(*), intent(out), optional :: stat
+    call finish(c_create_from_text(self%handle, to_c(yaml), to_c(solver_name)), stat)
+  end subroutine create_from_text
+
   !> Tenon keeps one system under each name, which one-call solvers such as TENON_DCSRSV use too.
   subroutine named(self, name, stat)
     class(tenon_system), intent(out) :: self

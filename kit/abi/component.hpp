@@ -3,7 +3,8 @@
 // The class is generic over its scalar type, and its constructor (const Host &, const tenon_matrix &) does
 // the analysis. It must have setup() and one of apply(Operands<Scalar>), solve(tenon_solve_task &) and
 // advise(tenon_advice &). It may also have view(name), lend(bytes), solve_batch(batch), forget(),
-// observe(attempt), solve_many(count, b, x), most_together() with solve_together(tasks, statuses, messages)
+// observe(attempt), solve_many(count, b, x), most_together() with solve_together(tasks, statuses, messages),
+// analyse_values(), probe(), transpose(operation), setup_cost()
 // and, if it declares `applies_to_each`, apply_each(count, component(i), operands(i)). It reports a failure
 // by throwing an Error.
 #pragma once
@@ -103,6 +104,16 @@ struct Steps {
   static int advise(void *state, tenon_advice *advice) {
     return guarded([&] { self(state).advise(*advice); });
   }
+  static int analyse_values(void *state) {
+    return guarded([&] { self(state).analyse_values(); });
+  }
+  static int probe(void *state) {
+    return guarded([&] { self(state).probe(); });
+  }
+  static int transpose(void *state, int operation) {
+    return guarded([&] { self(state).transpose(static_cast<tenon_operation>(operation)); });
+  }
+  static double setup_cost(void *state) { return self(state).setup_cost(); }
   static void destroy(void *state) { delete &self(state); }
   static void observe(void *state, const tenon_attempt *attempt) { self(state).observe(*attempt); }
   static void forget(void *state) { self(state).forget(); }
@@ -137,6 +148,10 @@ tenon_component component_table(const Description &description) noexcept {
   if constexpr (requires { &Component::solve_many; }) table.solve_many = Step::solve_many;
   if constexpr (requires { &Component::advise; }) table.advise = Step::advise;
   if constexpr (requires { &Component::observe; }) table.observe = Step::observe;
+  if constexpr (requires { &Component::analyse_values; }) table.analyse_values = Step::analyse_values;
+  if constexpr (requires { &Component::probe; }) table.probe = Step::probe;
+  if constexpr (requires { &Component::transpose; }) table.transpose = Step::transpose;
+  if constexpr (requires { &Component::setup_cost; }) table.setup_cost = Step::setup_cost;
   if constexpr (requires { &Component::solve_together; }) {
     table.most_together = Step::most_together;
     table.solve_together = Step::solve_together;

@@ -23,5 +23,6 @@ void tenon::kit::enlist(const tenon_component &component) noexcept {
 
 const tenon_plugin *tenon_plugin_entry(const tenon_host *host) {
   given_host = host;
+  if (host->load_library == nullptr) return &plugin;  // The machine that builds may lack the libraries.
   return tenon::kit::status_of(tenon::kit::check_libraries, host->fail) == TENON_OK ? &plugin : nullptr;
 }

@@ -8,6 +8,7 @@
 #include "kit/sparse/nodes.hpp"
 #include "plugins/auto/controller.hpp"
 #include "plugins/auto/find_outline.hpp"
+#include "plugins/auto/find_thinness.hpp"
 
 namespace tenon::automatic {
 namespace {
@@ -60,7 +61,9 @@ class Adviser {
                       digits_for(advice.tolerance),
                       advice.preconditioner,
                       [this] { return extent(); },
-                      find_blocks};
+                      find_blocks,
+                      [this] { return is_thin(backend_, a_); },
+                      among()};
     Plan plan = plan_for(facts);
     plan.reason.insert(0, occasion);
     controller_ = std::make_unique<Controller>(std::move(plan), facts.digits);
@@ -86,6 +89,11 @@ class Adviser {
     patience_ *= 2;
   }
 
+  Among among() const {
+    if (backend_.option_is("among", "all")) return Among::all;
+    return backend_.option_is("among", "factors") ? Among::factors : Among::factors_and_multigrid;
+  }
+
   Extent extent() {
     if (extent_) return *extent_;
     if (!on_gpu)
@@ -107,11 +115,15 @@ class Adviser {
   Count sets_ = 0, sets_with_gain_ = 0, patience_ = 2;
 };
 
+constexpr std::array options{choice_option("among", "all", "all|factors_and_multigrid|factors",
+                                           "The solvers to choose from; multigrid must then win clearly.")};
+
 const Registration<Adviser> automatic({
     .name = "auto",
     .role = TENON_ROLE_METHOD,
     .flags = TENON_REPEATABLE | TENON_LEAST_SQUARES | TENON_MINIMUM_NORM,
     .help = "Chooses a method and its fallbacks by rules about the matrix, and revises that during a run.",
+    .options = options,
 });
 
 }  // namespace

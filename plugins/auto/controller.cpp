@@ -39,7 +39,7 @@ void Controller::observe(const tenon_attempt &attempt) {
   const auto position = static_cast<std::size_t>(tried - candidates_.begin());
   const bool has_stood_in = position != first_;
   if (has_stood_in) move_to(position, text("it has succeeded where ", candidates_[first_].name, " has not"));
-  if (tried->effort.iterates() && attempt.iterations > 0) learn_iterations(attempt);
+  if (tried->kind < Kind::old_factors && attempt.iterations > 0) learn_iterations(attempt);
   count_savings_on_gpu(cost);
   if (!has_stood_in) count_savings(cost, attempt.iterations);
   has_new_values_ = false;
@@ -56,7 +56,7 @@ void Controller::learn_iterations(const tenon_attempt &attempt) {
   const double own = expected * factor;
   for (Candidate &other : candidates_) {
     const bool follows = is_calibrated_ || !other.is_measured;
-    if (follows && other.kind != Kind::multigrid) other.effort.per_digit *= for_others;
+    if (follows && other.kind < Kind::multigrid) other.effort.per_digit *= for_others;
   }
   first.effort.per_digit = own;
   first.is_measured = is_calibrated_ = true;
@@ -85,7 +85,11 @@ void Controller::count_savings(double cost, kit::Count iterations) {
   for (std::size_t position = 0; position < candidates_.size(); ++position) {
     Candidate &other = candidates_[position];
     if (position == first_ || !other.is_candidate) continue;
-    const double estimate = other.effort.of_solve(has_new_values_, expected_iterations(other));
+    // Old factors are only a rival of fresh ones. They are expected to serve five sets of values.
+    const bool lags = other.kind == Kind::old_factors;
+    if (lags && candidates_[first_].kind != Kind::direct) continue;
+    const double estimate = other.effort.of_solve(has_new_values_, expected_iterations(other)) -
+                            (lags && has_new_values_ ? 0.8 * other.effort.setup : 0);
     other.savings = std::max(other.savings + cost - least_gain * estimate, 0.0);
     // A step down to an untried solver may fail, so its price covers that twice over.
     const bool is_venture = other.kind < candidates_[first_].kind && !other.is_measured;

@@ -47,6 +47,14 @@ double iterations_by_dominance(const Facts &facts) {
 
 Effort Effort::of(Kind kind, const Facts &facts, Extent extent) {
   const double entries = facts.entries, per_entry = facts.on_gpu ? 0.0025 : 1;
+  if (kind == Kind::old_factors) {
+    const Effort fresh = of(Kind::direct, facts, extent);
+    return {fresh.analysis, fresh.setup, fresh.iteration + iteration_of(Kind::jacobi, facts), 0.5};
+  }
+  if (kind == Kind::direct && facts.on_gpu) {  // cuDSS orders on the host.
+    const double solve = 1e6 + 0.2 * entries;
+    return {2e8 + 60 * entries, 6 * solve + extent.factor_operations(facts.rows) / 5e3, solve, 0};
+  }
   if (kind == Kind::direct || kind == Kind::qr) {
     constexpr double to_load_library = 2e7;
     const double factors = (kind == Kind::qr ? 2 : 1) * Costs::of_factors(facts, extent);

@@ -7,8 +7,9 @@
 
 namespace tenon::automatic {
 
-/// The kinds of solver rise from the cheapest iteration to the surest answer.
-enum class Kind { jacobi, ilu, multigrid, direct, qr };
+/// The kinds of solver rise from the cheapest iteration to the surest answer. `old_factors` is a Krylov
+/// method whose preconditioner is the factorisation of an earlier matrix.
+enum class Kind { jacobi, ilu, multigrid, old_factors, direct, qr };
 
 /// Splits a solver's cost into the parts that a run pays at different rates.
 struct Effort {

@@ -70,6 +70,12 @@ Extent Extent::guessed(Index rows, const kit::RowTraits &traits) {
   return {2.0 * rows / width, width};
 }
 
+/// A row joins its own stack of unknowns through the thickness to about eight others.
+Extent Extent::of_shell(Index rows, double row_length) {
+  const double width = std::sqrt(rows * row_length / 9);
+  return {rows / width, width};
+}
+
 Extent Extent::of_graph(std::span<const Index> row_start, std::span<const Index> columns) {
   return Search(row_start, columns).of_all();
 }

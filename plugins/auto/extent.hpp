@@ -14,6 +14,8 @@ struct Extent {
 
   /// Guesses the extent from the bandwidth if the numbering follows a grid, and otherwise assumes a cube.
   static Extent guessed(kit::Index rows, const kit::RowTraits &traits);
+  /// Guesses the extent of a square shell.
+  static Extent of_shell(kit::Index rows, double row_length);
   /// Measures the extent by breadth-first search from a far end of each connected component. The pattern must
   /// be square and in host memory.
   static Extent of_graph(std::span<const kit::Index> row_start, std::span<const kit::Index> columns);

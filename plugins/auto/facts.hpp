@@ -14,6 +14,9 @@ struct Blocks {
   bool has_pressure;
 };
 
+/// The option `among` limits the solvers to choose from.
+enum class Among { all, factors_and_multigrid, factors };
+
 struct Facts {
   kit::Index rows, cols, entries;
   kit::Traits traits;
@@ -23,6 +26,8 @@ struct Facts {
   const char *preconditioner;            // It is null unless the user has named one.
   std::function<Extent()> search_graph;  // A search needs the pattern in host memory.
   std::function<Blocks()> find_blocks;
+  std::function<bool()> has_thin_graph;
+  Among among;
 
   bool is_hermitian() const { return !traits.not_hermitian.found(); }
   bool is_symmetric() const { return !traits.not_symmetric.found(); }

@@ -35,6 +35,7 @@ class Planner {
   std::string choose() {
     if (facts_.rows != facts_.cols) return rectangular();
     if (facts_.preconditioner) return preconditioned_by_user();
+    if (facts_.among != Among::all) return limited_by_user();
     if (facts_.has_diagonal() && (traits_.below.value <= 0 || traits_.above.value <= 0)) return triangular();
     has_rivals_ = true;
     const bool is_dominant = iterations_by_dominance(facts_) <= 50;
@@ -43,6 +44,8 @@ class Planner {
                                                : is_dominant && (facts_.entries > few_entries || is_loose());
     if (is_narrow() && !iterates_sooner) return by_factors("the matrix is small or has a narrow band");
     if (is_dominant) return dominant();
+    if (is_thin_structure())
+      return by_factors("the matrix is like that of a shell or another thin structure");
     const bool searches_early = merits_search();
     if (searches_early) extent_ = facts_.search_graph();
     if (is_elliptic()) return elliptic();
@@ -72,6 +75,27 @@ class Planner {
     add_factors();
     return text("the preconditioner ", facts_.preconditioner, " was asked for, and the matrix is ",
                 symmetry());
+  }
+
+  std::string limited_by_user() {
+    const bool iterates = facts_.among == Among::factors_and_multigrid && multigrid_beats_factors();
+    if (iterates) add_krylov(Kind::multigrid, Costs::of_elliptic(facts_, extent_).multigrid_cap);
+    add("direct", Kind::direct, direct);
+    solvers_.back().is_candidate = true;  // One factor may come to serve many right-hand sides.
+    if (facts_.on_gpu) add("direct-cpu", Kind::direct, text(direct, ", device: cpu"));  // It pivots freely.
+    add_factors();
+    return iterates
+               ? text("the matrix is like that of ", origin(), ", and multigrid should beat a factorisation")
+               : "the option `among` asks for a factorisation";
+  }
+
+  bool multigrid_beats_factors() {
+    if (facts_.entries < 500'000 || !facts_.may_be_definite() || facts_.is_singular() || !is_elliptic() ||
+        is_thin_structure())
+      return false;
+    if (!facts_.on_gpu) extent_ = facts_.search_graph();
+    const Costs costs = Costs::of_elliptic(facts_, extent_);
+    return 2 * costs.multigrid < costs.direct;
   }
 
   std::string triangular() {
@@ -152,12 +176,21 @@ class Planner {
       mark(text(name, "-", short_recurrence()), kind,
            text("method: ", short_recurrence(), ", preconditioner: ", preconditioner), cap);
     };
-    if (is_elliptic()) {
+    if (is_elliptic() && !is_thin_) {
       const Costs costs = Costs::of_elliptic(facts_, extent_);
       mark_krylov("amg", Kind::multigrid, "amg", costs.multigrid_cap);
       if (std::isfinite(costs.jacobi)) mark_krylov("jacobi", Kind::jacobi, "jacobi", costs.jacobi_cap);
     }
-    if (facts_.on_gpu) return;
+    const auto mark_old_factors = [&] {
+      const std::string method = facts_.may_be_definite() ? "cg" : "gmres";
+      if (operations() < small_factor / 10) return;
+      mark("direct-" + method, Kind::old_factors,
+           text("method: ", method, ", preconditioner: {type: direct, repeatable: true}"), 0);
+    };
+    if (facts_.on_gpu) {
+      if (solvers_[0].kind == Kind::direct) mark_old_factors();
+      return;
+    }
     // The bandwidth may overstate the factor of a thin mesh several times, and a search of a small graph is
     // cheap.
     if (is_elliptic() && facts_.entries < 1'000'000) {
@@ -168,8 +201,9 @@ class Planner {
     if (facts_.has_diagonal() && facts_.entries < 500'000)
       mark_krylov("ilu", Kind::ilu, "{type: ilu0, auto_shift: true}", 200);
     const bool is_listed = std::ranges::find(solvers_, Kind::direct, &Proposal::kind) != solvers_.end();
-    if (is_listed && !facts_.is_singular() && (operations() <= small_factor || !is_elliptic()))
-      mark("direct", Kind::direct, direct, 0);
+    if (!is_listed || facts_.is_singular()) return;
+    if (operations() <= small_factor || !is_elliptic()) mark("direct", Kind::direct, direct, 0);
+    mark_old_factors();
   }
 
   void add_efforts_on_gpu() {
@@ -272,6 +306,17 @@ class Planner {
             facts_.seems_scaled() || (facts_.has_coordinates && facts_.is_hermitian()));
   }
 
+  /// Bending stops multigrid on a thin structure, whose factor is small. Its rows are longer than those of a
+  /// plane problem with one or two unknowns at a node, which multigrid solves well.
+  bool is_thin_structure() {
+    const double row_length = static_cast<double>(facts_.entries) / facts_.rows;
+    is_thin_ = facts_.may_be_definite() && !facts_.is_nearly_dominant() && !facts_.is_singular() &&
+               row_length > 19 && facts_.has_thin_graph() &&
+               (row_length > 36 || facts_.find_blocks().size > 2);
+    if (is_thin_) extent_ = Extent::of_shell(facts_.rows, row_length);
+    return is_thin_;
+  }
+
   /// An iteration on a coupled system may fail, so it is tried only where it should save more than half.
   bool is_dear_to_factor() const {
     return facts_.entries > 200'000 && Costs::of_factors(facts_, extent_) > 2 * Costs::of_coupled(facts_);
@@ -291,6 +336,7 @@ class Planner {
   std::vector<Proposal> solvers_;
   // The choice is one of speed, and neither the matrix's shape nor the user has made it.
   bool has_rivals_ = false;
+  bool is_thin_ = false;
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ struct ConjugateGradients : Method<Scalar, CgCoefficients<Scalar>> {
   static constexpr const char *needs =
       conjugates ? "a symmetric definite matrix and preconditioner" : "a symmetric matrix and preconditioner";
 
+  static constexpr bool tests_definiteness = conjugates;
+
   Scalar *r, *p, *q, *z;  // z and q take turns in one vector.
 
   TENON_ANYWHERE ConjugateGradients(NoOptions, Workspace<Scalar> &room)
@@ -58,6 +60,7 @@ struct ConjugateGradients : Method<Scalar, CgCoefficients<Scalar>> {
         p, q, [*this] TENON_KERNEL(Index i, Scalar ap) { return dot(p[i], ap); },
         [] TENON_KERNEL(Coefficients & next, Dot<Scalar> pq) {
           if (next.accepts(pq)) next.alpha = Scalar(next.rz / pq.value);
+          next.is_indefinite |= real_part(next.alpha) < 0;
         });
     space.project(r);
     // x += αp, r -= αq
@@ -78,6 +81,7 @@ struct ConjugateGradients : Method<Scalar, CgCoefficients<Scalar>> {
         [] TENON_KERNEL(Scalar ri, Scalar zi) { return dot(ri, zi); },
         [=] TENON_KERNEL(Coefficients & next, Dot<Scalar> rz) {
           if (next.accepts(rz) && steps > 0) next.beta = Scalar(rz.value / next.rz);
+          next.is_indefinite |= real_part(next.beta) < 0;
           next.rz = rz.value;
         });
   }

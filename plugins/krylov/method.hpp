@@ -82,6 +82,8 @@ struct Method {
   /// Fixed (Dirichlet) rows are satisfied first, since they could spoil the matrix's symmetry or
   /// definiteness.
   static constexpr bool spares_fixed_rows = true;
+  /// It notes in its Progress if A or M shows itself to be indefinite.
+  static constexpr bool tests_definiteness = false;
   /// It then keeps few vectors, needs no finish(), and so can take several right-hand sides together.
   static constexpr bool has_short_recurrence = true;
 

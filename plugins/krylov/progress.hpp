@@ -53,6 +53,7 @@ struct Progress {
   double solution = 0;               // max|x|
   ErrorEstimate estimate{};
   bool awaits_estimate = false;  // All other tests have passed.
+  bool is_indefinite = false;    // A coefficient of CG was negative, so A or M is not definite.
 
   template <class Scalar>
   TENON_ANYWHERE Sizes sizes(Scalar residual, Scalar change = {}, Scalar x = {}) const {

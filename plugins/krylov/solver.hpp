@@ -35,6 +35,7 @@ class Iteration {
     method_.finish(space_);
     const auto progress = space_.backend.template read<Progress>(method_.c);
     progress.hand_over(task);
+    if (Method::tests_definiteness && progress.is_indefinite) space_.backend.report("indefinite", Count{1});
     if (progress.status != TENON_OK) throw Error(progress.status, progress.failure(Method::needs));
   }
 
@@ -61,6 +62,7 @@ class Solver : Iteration<Method, DeviceSpace<typename Method::Scalar, typename M
   void setup() {
     this->space_.a.setup();
     this->space_.m.setup();
+    if (Method::tests_definiteness) this->space_.backend.report("indefinite", Count{0});
     if (!fixed_) return;
     fixed_->update();
     starts_with_fixed_rows_ = fixed_->spoil_the_matrix();

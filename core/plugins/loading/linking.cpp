@@ -41,6 +41,19 @@ void rebind(const Objects &objects, void *plugin, const Objects &own) {
   for (const auto construct : constructors) construct();
 }
 
+/// Gives the libraries that came with the plugin its stand-ins for their routines. That of `name` is exported
+/// as tenon_in_place_of_name.
+void bind_stand_ins(const Objects &objects, void *plugin) {
+  const void *const entry = dlsym(plugin, "tenon_plugin_entry");
+  for (const ElfObject &object : objects) {
+    if (object.contains(entry)) continue;  // A stand-in calls the routine itself.
+    object.for_each_reference([&](const ElfObject::Reference &reference) {
+      if (void *const ours = dlsym(plugin, text("tenon_in_place_of_", reference.symbol).c_str()))
+        object.redirect(reference, ours);
+    });
+  }
+}
+
 void put_own_libraries_first(void *plugin, const Objects &needed, const Objects &came_with_plugins) {
   const auto defines = [&](const ElfObject &object, const char *symbol) {
     return object.contains(dlsym(plugin, symbol));
@@ -59,6 +72,8 @@ void put_own_libraries_first(void *plugin, const Objects &needed, const Objects 
   if (has_unfit_blas) rebind(needed, plugin, those_of(needed, is_blas));
   rebind(those_of(needed, is_ours), plugin,
          those_of(needed, [&](const ElfObject &object) { return is_ours(object) || is_blas(object); }));
+  const auto calls_blas = [&](const ElfObject &object) { return is_ours(object) && !is_blas(object); };
+  if (dlsym(plugin, "tenon_in_place_of_dgemm_")) bind_stand_ins(those_of(needed, calls_blas), plugin);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 //
 //   Buffer<Scalar> allocate(double bytes)     allocates the array, or throws if it would not fit
 //   FirstIndex factor(Scalar *elements)       returns the column of a zero pivot, if there is one
-//   void solve(const Scalar *elements, Index count, Scalar *x)
+//   void solve(const Scalar *elements, bool adjoint, Index count, Scalar *x)
 #pragma once
 
 #include "plugins/direct/common/factors.hpp"
@@ -30,7 +30,7 @@ class DenseLu final : public Factors<Scalar> {
   Flaws factor() override {
     if (elements_.size() == 0) elements_ = lapack_.allocate(facts().bytes);
     spread();
-    return {.bad_pivot = lapack_.factor(elements_.data()), .growth = largest_in_u()};
+    return {.bad_pivot = lapack_.factor(elements_.data()), .growth = largest_in_u(), .has_searched = true};
   }
 
   FactorFacts facts() const override {
@@ -43,7 +43,12 @@ class DenseLu final : public Factors<Scalar> {
 
   void solve(Index count, Scalar *b, Scalar *x) override {
     backend_.copy(x, b, Count{count} * a_.rows);
-    lapack_.solve(elements_.data(), count, x);
+    lapack_.solve(elements_.data(), false, count, x);
+  }
+
+  void solve_adjoint(Index count, Scalar *b, Scalar *x) override {
+    backend_.copy(x, b, Count{count} * a_.rows);
+    lapack_.solve(elements_.data(), true, count, x);
   }
 
   void release() override { elements_ = {}; }

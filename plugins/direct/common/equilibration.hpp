@@ -93,6 +93,20 @@ class Equilibration {
                       TENON_KERNEL(Index j) { x[j] = Scalar(std::ldexp(1.0, -exponents[j]) * scaled[j]); });
   }
 
+  // With Â = RAC, the system Aᴴx = b is Âᴴ(R⁻¹x) = Cb. Conjugating b and x turns that into Aᵀx = b.
+
+  void scale_for_adjoint(const Scalar *b, bool conjugates, Wide *scaled) {
+    backend_.for_each(a_.cols, [=, exponents = column_exponents_.data()] TENON_KERNEL(Index j) {
+      scaled[j] = std::ldexp(1.0, -exponents[j]) * kit::widen(conjugates ? kit::conjugate(b[j]) : b[j]);
+    });
+  }
+
+  void unscale_from_adjoint(const Wide *scaled, bool conjugates, Scalar *x) {
+    backend_.for_each(a_.rows, [=, scales = row_scales_.data()] TENON_KERNEL(Index i) {
+      x[i] = Scalar(scales[i] * (conjugates ? kit::conjugate(scaled[i]) : scaled[i]));
+    });
+  }
+
  private:
   kit::Backend &backend_;
   kit::Csr<Scalar> a_;

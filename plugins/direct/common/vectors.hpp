@@ -38,6 +38,12 @@ kit::FirstIndex blown_up_at(kit::Backend &backend, const Scalar *x, kit::Index c
                          [=] TENON_KERNEL(kit::Index j) { return 2 * size_of(x[j]) >= largest; });
 }
 
+/// Fills b with elements of about unit size that follow no pattern of a matrix.
+template <class Scalar>
+void fill_with_probe(kit::Backend &backend, Scalar *b, kit::Index count) {
+  backend.for_each(count, [=] TENON_KERNEL(kit::Index i) { b[i] = Scalar{kit::probing_element(i)}; });
+}
+
 /// r = b - Ax
 template <class Scalar>
 void residual(kit::Backend &backend, const kit::Csr<Scalar> &a, const Scalar *b, const Scalar *x, Scalar *r) {

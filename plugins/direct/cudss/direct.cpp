@@ -1,7 +1,6 @@
 // The method `direct` on a GPU uses cuDSS, or cuSOLVER's dense LU where that is quicker or safer.
-#include "plugins/direct/common/direct.hpp"
-
 #include "plugins/direct/common/cuda/cusolver.hpp"
+#include "plugins/direct/common/preconditioner.hpp"
 #include "plugins/direct/cudss/static_factors.hpp"
 
 namespace tenon::cudss {
@@ -17,7 +16,6 @@ class Library {
         ldlt_(backend, a, Kind::ldlt),
         lu_(backend, a, Kind::lu) {}
 
-  static constexpr bool mends_zero_pivots = true;
   static bool has(Kind) { return true; }
 
   std::span<const Kind> kinds() const {
@@ -46,9 +44,13 @@ class Library {
 
 template <class Scalar>
 using Method = direct::Direct<Scalar, Library>;
+template <class Scalar>
+using Preconditioner = direct::Preconditioner<Scalar, Library>;
 
 const kit::Registration<Method> registration(direct::direct_description(
     "Cholesky, LDL' or LU by cuDSS and dense cuSOLVER, for square systems.", TENON_REPEATABLE_ON_REQUEST));
+const kit::Registration<Preconditioner> preconditioner(
+    direct::preconditioner_description(TENON_REPEATABLE_ON_REQUEST));
 
 }  // namespace
 }  // namespace tenon::cudss

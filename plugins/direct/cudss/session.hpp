@@ -1,17 +1,16 @@
-// A Session hides the differences between cuDSS 0.7 to 1.x. It holds one analysed matrix, and a handle whose
-// memory comes from the host.
+// A Session holds one matrix that cuDSS has analysed, and a handle whose memory comes from the host.
 #pragma once
 
-#include <cudss.h>
-
-#include "kit/backend/cuda/check.hpp"
+#include "kit/backend/cuda/cudss.hpp"
 #include "plugins/direct/common/factors.hpp"
 
 namespace tenon::cudss {
 
 using direct::Kind;
 using kit::Count;
+using kit::Cudss;
 using kit::Index;
+using Matrix = Cudss::Matrix;
 
 /// Pools cuDSS's memory. cuDSS allocates in every phase, so only reusing what it frees lets a repeated step
 /// allocate nothing.
@@ -19,7 +18,7 @@ class Blocks {
  public:
   explicit Blocks(const kit::Host &host) : host_(host) {}
 
-  cudssDeviceMemHandler_t handler();
+  Cudss::Allocator allocator();
   void release_idle();
   /// Returns the size of a request that has failed since the last call, or 0.
   double take_refusal() { return std::exchange(refused_bytes_, 0); }
@@ -37,14 +36,6 @@ class Blocks {
   double refused_bytes_ = 0;
 };
 
-/// Describes a square matrix in double precision, on the GPU.
-struct Matrix {
-  Index rows, entries;
-  const Index *row_start, *columns;
-  const void *values;
-  bool is_complex;
-};
-
 class Session {
  public:
   /// Runs the symbolic analysis. For LU it first permutes large entries to the diagonal, by the present
@@ -59,36 +50,32 @@ class Session {
   };
   /// Except in Cholesky, a pivot that is smaller than `least_pivot` is replaced by it.
   Pivots factor(double least_pivot);
+  Count negative_pivots();
   void solve(Index count, const void *b, void *x);
+  /// Returns false if this version of cuDSS cannot do that with these factors.
+  bool solve_adjoint(Index count, const void *b, void *x);
 
  private:
-  using Descriptor = kit::Owned<cudssMatrix_t, cudssMatrixDestroy>;
-  struct DataDestroyer {
-    cudssHandle_t handle;
-    void operator()(cudssData_t data) const { cudssDataDestroy(handle, data); }
-  };
-
   const char *name() const;
   std::size_t scalar_bytes() const { return sizeof(double) * (a_.is_complex ? 2 : 1); }
-  void check(cudssStatus_t status, const char *action);
+  void check(int status, const char *action);
   template <class Value>
-  void set(cudssConfigParam_t parameter, Value value);
+  void set(Cudss::Setting setting, Value value);
   template <class Value>
-  Value get(cudssDataParam_t parameter);
-  Descriptor describe_matrix();
-  Descriptor describe_vectors(Index count, const void *elements);
-  cudssStatus_t execute(cudssPhase_t phase, const Descriptor &x, const Descriptor &b);
+  Value get(Cudss::Result result);
+  Cudss::MatrixType matrix_type() const;
+  Cudss::Owned describe_vectors(Index count, const void *elements);
+  int execute(Cudss::Phase phase, const Cudss::Owned &x, const Cudss::Owned &b);
+  int substitute(Index count, const void *b, void *x);
   void analyse();
 
+  const Cudss &cudss_;
   kit::Host host_;
   Matrix a_;
   Kind kind_;
   bool is_repeatable_;
   Blocks blocks_;
-  kit::Owned<cudssHandle_t, cudssDestroy> handle_;
-  kit::Owned<cudssConfig_t, cudssConfigDestroy> config_;
-  Descriptor matrix_, b_, x_;
-  std::unique_ptr<cudssData, DataDestroyer> data_;
+  Cudss::Owned handle_, config_, matrix_, b_, x_, data_;
   direct::FactorFacts facts_;
 };
 

@@ -28,18 +28,35 @@ class StaticFactors final : public direct::Factors<Scalar> {
   direct::FactorFacts facts() const override { return session_->facts(); }
   void release() override { session_.reset(); }
 
+  void analyse() override {
+    if (!session_ && !first_empty_column().found()) start_session();
+  }
+
   Flaws factor() override {
     if (const kit::FirstIndex empty = first_empty_column(); empty.found()) return {.bad_pivot = empty};
     if (session_) {
       const Flaws flaws = factor_and_prove();
       if (kind_ != Kind::lu || is_flawless(flaws)) return flaws;
     }
-    // LU may come here again, since new values may need another matching.
-    const Matrix matrix{a_.rows, a_.entries, a_.row_start, a_.columns, a_.values, kit::is_complex<Scalar>};
-    session_.reset();
-    session_ = std::make_unique<Session>(backend_, matrix, kind_);
-    ++analyses_;
+    start_session();  // LU may come here again, since new values may need another matching.
     return factor_and_prove();
+  }
+
+  /// If refinement with M converges, no matrix between M and A is singular, and so both have the same
+  /// inertia.
+  direct::Inertia inertia() override { return {session_->negative_pivots()}; }
+
+  bool has_adjoint() override {
+    if (!has_adjoint_)
+      has_adjoint_ = kind_ != Kind::lu || session_->solve_adjoint(1, probe_b_.data(), step_.data());
+    return *has_adjoint_;
+  }
+
+  /// The host refines a solution of LU's adjoint, since it has the transposed matrix.
+  void solve_adjoint(Index count, Scalar *b, Scalar *x) override {
+    if (kind_ != Kind::lu) return solve(count, b, x);
+    if (!session_->solve_adjoint(count, b, x))
+      throw kit::Error(TENON_DEVICE_ERROR, "cuDSS could not solve with the transpose");
   }
 
   void solve(Index count, Scalar *b, Scalar *x) override {
@@ -105,6 +122,13 @@ class StaticFactors final : public direct::Factors<Scalar> {
   /// make up for zero pivots.
   static constexpr std::array least_pivots{1e-13, 1e-8};
 
+  void start_session() {
+    const Matrix matrix{a_.rows, a_.entries, a_.row_start, a_.columns, a_.values, kit::is_complex<Scalar>};
+    session_.reset();
+    session_ = std::make_unique<Session>(backend_, matrix, kind_);
+    ++analyses_;
+  }
+
   static bool is_flawless(const Flaws &flaws) {
     return !flaws.bad_pivot.found() && flaws.growth <= proven_growth;
   }
@@ -160,6 +184,7 @@ class StaticFactors final : public direct::Factors<Scalar> {
   std::size_t choice_ = 0;  // It indexes least_pivots.
   int steps_ = 0;           // So many steps of refinement follow the first solve.
   Count analyses_ = 0;
+  std::optional<bool> has_adjoint_;
 };
 
 }  // namespace tenon::cudss

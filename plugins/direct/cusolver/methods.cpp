@@ -1,5 +1,5 @@
 // Registers the method `qr` for a GPU, and the `direct` that serves there without cuDSS.
-#include "plugins/direct/common/direct.hpp"
+#include "plugins/direct/common/preconditioner.hpp"
 #include "plugins/direct/common/qr/method.hpp"
 #include "plugins/direct/cusolver/cusolver.hpp"
 
@@ -21,6 +21,7 @@ class QrFactors final : public direct::Factors<Scalar> {
   void solve(Index count, Scalar *b, Scalar *x) override {
     for (kit::Count k = 0; k < count; ++k) qr_.solve(b + k * n_, x + k * n_);
   }
+  bool has_adjoint() override { return false; }
   void release() override {}
 
  private:
@@ -34,7 +35,6 @@ class Library {
  public:
   Library(kit::Backend &backend, const kit::Csr<Scalar> &a) : backend_(backend), a_(a) {}
 
-  static constexpr bool mends_zero_pivots = false;
   static bool has(Kind kind) { return kind == Kind::dense; }
 
   static std::span<const Kind> kinds() {
@@ -74,11 +74,14 @@ template <class Scalar>
 using Method = Qr<Scalar, CusolverQr>;
 template <class Scalar>
 using Direct = direct::Direct<Scalar, Library>;
+template <class Scalar>
+using Preconditioner = direct::Preconditioner<Scalar, Library>;
 
 const kit::Registration<Method> qr(description("Sparse QR by cuSOLVER, for systems of any shape and rank.",
                                                0));
 const kit::Registration<Direct> direct_method(direct::direct_description(
     "Dense LU or sparse QR by cuSOLVER, for square systems, unless cuDSS is there.", 0));
+const kit::Registration<Preconditioner> preconditioner(direct::preconditioner_description(0));
 
 }  // namespace
 }  // namespace tenon::qr

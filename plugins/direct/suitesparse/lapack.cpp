@@ -1,15 +1,14 @@
 #include "plugins/direct/suitesparse/lapack.hpp"
 
 #include "kit/abi/libraries.hpp"
+#include "plugins/direct/suitesparse/blas.hpp"
 #include "plugins/direct/suitesparse/host_memory.hpp"
 #include "plugins/direct/suitesparse/one_thread.hpp"
 
 // LAPACK has no header that all its builds share. Fortran takes the length of a string last.
 extern "C" {
-using Getrf = void(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
 using Getrs = void(const char *operation, const int *n, const int *count, const void *a, const int *lda,
                    const int *pivots, void *b, const int *ldb, int *info, std::size_t operation_length);
-Getrf dgetrf_, zgetrf_;
 Getrs dgetrs_, zgetrs_;
 tenon::kit::Idamax idamax_;
 }
@@ -25,11 +24,10 @@ void tenon::kit::check_libraries() {
 namespace tenon::suitesparse {
 
 void make_blas_map_its_buffer() {
-  constexpr int one = 1;
   double element = 1;
-  int pivot_row = 0, zero_pivot = 0;
+  int pivot_row = 0;
   const OneThread one_thread;
-  dgetrf_(&one, &one, &element, &one, &pivot_row, &zero_pivot);
+  Blas<double>::lu({&element, 1, 1, 1}, &pivot_row);
 }
 
 template <class Scalar>
@@ -40,19 +38,17 @@ kit::Buffer<Scalar> Lapack<Scalar>::allocate(double bytes) {
 
 template <class Scalar>
 kit::FirstIndex Lapack<Scalar>::factor(Scalar *elements) {
-  Getrf *const getrf = kit::is_complex<Scalar> ? zgetrf_ : dgetrf_;
-  int zero_pivot = 0;  // LAPACK counts from 1.
   const OneThread one_thread;
-  getrf(&n_, &n_, elements, &n_, pivot_rows_.data(), &zero_pivot);
-  return kit::FirstIndex::where(zero_pivot > 0, zero_pivot - 1);
+  const int zero_pivot = Blas<Scalar>::lu({elements, n_, n_, n_}, pivot_rows_.data());
+  return kit::FirstIndex::where(zero_pivot >= 0, zero_pivot);
 }
 
 template <class Scalar>
-void Lapack<Scalar>::solve(const Scalar *elements, kit::Index count, Scalar *x) {
+void Lapack<Scalar>::solve(const Scalar *elements, bool adjoint, kit::Index count, Scalar *x) {
   Getrs *const getrs = kit::is_complex<Scalar> ? zgetrs_ : dgetrs_;
   int bad_argument = 0;
   const OneThread one_thread;
-  getrs("N", &n_, &count, elements, &n_, pivot_rows_.data(), x, &n_, &bad_argument, 1);
+  getrs(adjoint ? "C" : "N", &n_, &count, elements, &n_, pivot_rows_.data(), x, &n_, &bad_argument, 1);
 }
 
 template class Lapack<double>;

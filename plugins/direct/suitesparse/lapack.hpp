@@ -15,7 +15,7 @@ class Lapack {
 
   kit::Buffer<Scalar> allocate(double bytes);
   kit::FirstIndex factor(Scalar *elements);
-  void solve(const Scalar *elements, kit::Index count, Scalar *x);
+  void solve(const Scalar *elements, bool adjoint, kit::Index count, Scalar *x);
 
  private:
   kit::Backend &backend_;

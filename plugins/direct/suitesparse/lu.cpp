@@ -1,9 +1,9 @@
 #include "plugins/direct/suitesparse/lu.hpp"
 
 #include "plugins/direct/common/vectors.hpp"
-#include "plugins/direct/suitesparse/cholesky.hpp"
 #include "plugins/direct/suitesparse/host_memory.hpp"
 #include "plugins/direct/suitesparse/one_thread.hpp"
+#include "plugins/direct/suitesparse/order.hpp"
 
 namespace tenon::suitesparse {
 namespace {
@@ -81,9 +81,7 @@ double Lu<Scalar>::bytes_expected(const Info &analysis) {
   if (fits_in_memory(backend_, bound)) return bound;
   double entries = analysis[UMFPACK_SYMMETRIC_LUNZ];
   if (analysis[UMFPACK_STRATEGY_USED] != UMFPACK_STRATEGY_SYMMETRIC || entries <= 0)
-    entries = 2 * Cholesky<Scalar>(backend_, a_, Cholesky<Scalar>::Form::indefinite, Ordering::automatic)
-                      .facts()
-                      .entries;
+    entries = 2 * Order(backend_, a_.by_row(), Ordering::automatic).facts().entries;
   const double expected = std::min(bound, with_fronts * entries * sizeof(Scalar));
   // UMFPACK reads a negative value as a size, not as a fraction.
   control_[UMFPACK_ALLOC_INIT] = -expected / analysis[UMFPACK_SIZE_OF_UNIT];
@@ -140,7 +138,7 @@ template <class Scalar>
 bool Lu<Scalar>::is_stable() {
   constexpr double largest_backward_error = 1e-10;
   Scalar *const b = probe_b_.data(), *const x = probe_x_.data();
-  backend_.for_each(n_, [=](Index i) { b[i] = Scalar{kit::probing_element(i)}; });
+  direct::fill_with_probe(backend_, b, n_);
   solve(1, b, x);
   direct::residual<Scalar>(backend_, a_.by_row(), b, x, b);
   const double size = direct::max_norm(backend_, x, n_);
@@ -166,16 +164,16 @@ Index Lu<Scalar>::zero_pivot_column() const {
 }
 
 template <class Scalar>
-void Lu<Scalar>::solve(Index count, Scalar *b, Scalar *x) {
+void Lu<Scalar>::substitute(int system, Index count, Scalar *b, Scalar *x) {
   for (Count k = 0; k < count; ++k) {
     auto *const from = reinterpret_cast<double *>(b + k * n_), *const to =
                                                                    reinterpret_cast<double *>(x + k * n_);
     if constexpr (is_complex<Scalar>) {
-      check(umfpack_zl_wsolve(UMFPACK_A, nullptr, nullptr, nullptr, nullptr, to, nullptr, from, nullptr,
+      check(umfpack_zl_wsolve(system, nullptr, nullptr, nullptr, nullptr, to, nullptr, from, nullptr,
                               numeric_.get(), control_.data(), nullptr, index_work_.data(), work_.data()),
             "solve");
     } else {
-      check(umfpack_dl_wsolve(UMFPACK_A, nullptr, nullptr, nullptr, to, from, numeric_.get(), control_.data(),
+      check(umfpack_dl_wsolve(system, nullptr, nullptr, nullptr, to, from, numeric_.get(), control_.data(),
                               nullptr, index_work_.data(), work_.data()),
             "solve");
     }

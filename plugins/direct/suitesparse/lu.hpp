@@ -27,7 +27,8 @@ class Lu final : public direct::Factors<Scalar> {
 
   Flaws factor() override;
   FactorFacts facts() const override { return facts_; }
-  void solve(Index count, Scalar *b, Scalar *x) override;
+  void solve(Index count, Scalar *b, Scalar *x) override { substitute(UMFPACK_A, count, b, x); }
+  void solve_adjoint(Index count, Scalar *b, Scalar *x) override { substitute(UMFPACK_At, count, b, x); }
   void release() override;
 
  private:
@@ -36,6 +37,7 @@ class Lu final : public direct::Factors<Scalar> {
 
   double bytes_expected(const Info &analysis);
   bool factor_once();
+  void substitute(int system, Index count, Scalar *b, Scalar *x);
   bool is_stable();
   Index zero_pivot_column() const;
 

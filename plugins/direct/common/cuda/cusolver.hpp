@@ -49,9 +49,10 @@ class CusolverLapack {
     return kit::FirstIndex::where(zero_pivot > 0, zero_pivot - 1);
   }
 
-  void solve(const Scalar *elements, kit::Index count, Scalar *x) {
-    check(cusolverDnXgetrs(handle(), parameters_.get(), CUBLAS_OP_N, n_, count, type, elements, n_,
-                           pivot_rows_.data(), type, x, n_, info_.data()),
+  void solve(const Scalar *elements, bool adjoint, kit::Index count, Scalar *x) {
+    constexpr cublasOperation_t transposed = kit::is_complex<Scalar> ? CUBLAS_OP_C : CUBLAS_OP_T;
+    check(cusolverDnXgetrs(handle(), parameters_.get(), adjoint ? transposed : CUBLAS_OP_N, n_, count, type,
+                           elements, n_, pivot_rows_.data(), type, x, n_, info_.data()),
           "solve");
   }
 

@@ -1,29 +1,29 @@
-// CHOLMOD computes LLᴴ or LDLᴴ without pivoting (Chen, Davis, Hager and Rajamanickam, ACM Trans. Math. Softw.
-// 35, 2008):
+// CHOLMOD computes a factor that is too sparse for the BLAS, row by row and without pivoting (Chen, Davis,
+// Hager and Rajamanickam, ACM Trans. Math. Softw. 35, 2008):
 //
-//   find a fill-reducing permutation P and the pattern of L      the constructor
+//   find the pattern of L for the permutation P                  the constructor
 //   PAPᵀ = LLᴴ, or LDLᴴ if A is indefinite                       factor()
 //   for LDLᴴ, find the largest element of |L||D||Lᴴ|             growth()
 //   x = PᵀL⁻ᴴD⁻¹L⁻¹Pb, where D = I for LLᴴ                       solve()
 #pragma once
 
 #include "plugins/direct/common/room.hpp"
-#include "plugins/direct/suitesparse/by_column.hpp"
-#include "plugins/direct/suitesparse/workspace.hpp"
+#include "plugins/direct/suitesparse/order.hpp"
 
 namespace tenon::suitesparse {
 
 template <class Scalar>
-class Cholesky final : public direct::Factors<Scalar> {
+class Simplicial final : public direct::Factors<Scalar> {
  public:
   enum class Form { definite, indefinite };
 
-  Cholesky(const kit::Host &host, ByColumn<Scalar> &a, Form form, Ordering ordering);
-  ~Cholesky() override;
+  Simplicial(const kit::Host &host, ByColumn<Scalar> &a, Form form, const Order &order);
+  ~Simplicial() override;
 
   Flaws factor() override;
   FactorFacts facts() const override { return facts_; }
   void solve(Index count, Scalar *b, Scalar *x) override;
+  direct::Inertia inertia() override;
   void release() override;
 
  private:

@@ -38,22 +38,28 @@ tenon_add_unified(tenon_tests ${gpu_tests}
   core/matrix/coordinates_test.cpp core/matrix/input_test.cpp core/matrix/layouts_test.cpp core/matrix/types_test.cpp
   core/plugins/composition_test.cpp core/plugins/plugin_loading_test.cpp
   core/solve/fallback_test.cpp core/solve/joint_solve_test.cpp
-  core/solve/past_solutions_test.cpp core/solve/precondition_test.cpp core/solve/reuse_test.cpp
+  core/solve/past_solutions_test.cpp core/solve/precondition_test.cpp core/solve/prepare_test.cpp
+  core/solve/reuse_test.cpp core/solve/transposed_test.cpp
   core/system/batch_arguments_test.cpp core/system/batch_failures_test.cpp core/system/batch_test.cpp
   core/system/many_products_test.cpp
+  frontends/pardiso_choice_test.cpp frontends/pardiso_test.cpp
   io/files_test.cpp
   plugins/amg/multigrid_options_test.cpp plugins/amg/multigrid_parts_test.cpp plugins/amg/multigrid_reuse_test.cpp
   plugins/amg/multigrid_field_test.cpp plugins/amg/multigrid_structures_test.cpp plugins/amg/multigrid_test.cpp
-  plugins/auto/auto_test.cpp plugins/auto/controller_test.cpp
+  plugins/auto/auto_test.cpp plugins/auto/controller_test.cpp plugins/auto/factors_test.cpp
   plugins/conformance_test.cpp plugins/legacy_matrices_test.cpp plugins/methods_test.cpp
   plugins/public_matrices_test.cpp
-  plugins/direct/direct_test.cpp plugins/direct/ordering_test.cpp plugins/direct/qr_test.cpp
+  plugins/direct/direct_test.cpp plugins/direct/inertia_test.cpp plugins/direct/old_factors_test.cpp
+  plugins/direct/ordering_test.cpp plugins/direct/qr_test.cpp
   plugins/ilu/block_ilu_test.cpp plugins/ilu/factors_test.cpp plugins/ilu/ilu_test.cpp
   plugins/ilu/pivots_test.cpp plugins/ilu/robust_ilu_test.cpp plugins/ilu/triangular_test.cpp
   plugins/krylov/krylov_test.cpp plugins/krylov/single_methods_test.cpp
   plugins/products/product_conformance_test.cpp
   plugins/split/cpr_test.cpp plugins/split/split_test.cpp)
-target_link_libraries(tenon_tests PRIVATE tenon_test_support tenon_test_ordering)
+target_link_libraries(tenon_tests PRIVATE tenon_test_support tenon_test_ordering tenon_pardiso)
+target_compile_definitions(tenon_tests PRIVATE
+  TENON_PARDISO="$<TARGET_FILE:tenon_pardiso>" TENON_PARDISO_PANUA="$<TARGET_FILE:tenon_pardiso_panua>")
+add_dependencies(tenon_tests tenon_pardiso_panua)
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE support/failing_kernel.cu)
   target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -92,7 +98,8 @@ foreach(device cpu cuda)
                 Krylov Ilu Factors Triangular Precondition Reuse Batch Coordinates Multigrid MultigridReuse
                 Auto Fallback Direct Qr MemoryLimit Stress Endurance Accuracy RandomSystems
                 MultigridParts MultigridField MultigridStructures Composition BlockIlu RobustIlu Cpr Split
-                Controller PastSolutions JointSolve BatchArguments BatchFailures IluPivots SingleMethods)
+                Controller PastSolutions JointSolve BatchArguments BatchFailures IluPivots SingleMethods
+                Prepare Transposed Inertia OldFactors AutoFactors PardisoChoice)
     add_labelled_test(${suite}.${device} ${device} tenon_tests --gtest_filter=On/${suite}.*/${device})
   endforeach()
   foreach(suite Allocation NoMemory)
@@ -127,12 +134,12 @@ if(TARGET tenon_cudss_cuda)
   file(MAKE_DIRECTORY ${folder})
   file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tenon/qr_cuda.so ${folder}/qr_cuda.so SYMBOLIC)
   add_labelled_test(WithoutCudss.cuda cuda tenon_tests
-    --gtest_filter=GpuDirect.*:On/Direct.*/cuda:On/Auto.*/cuda:On/PublicMatrices.*/cuda)
+    --gtest_filter=GpuDirect.*:On/Direct.*/cuda:On/Transposed.*/cuda:On/Auto.*/cuda:On/PublicMatrices.*/cuda)
   set_tests_properties(WithoutCudss.cuda PROPERTIES ENVIRONMENT TENON_PLUGIN_PATH=${folder})
 endif()
 
-foreach(suite Command Config Elasticity Files Fork Handles Launch Limits Loading Ordering Outputs Page Placement Progress
-              PublicFiles Tune)
+foreach(suite Command Config Elasticity Files Fork Handles Launch Limits Loading Ordering Outputs Page Pardiso Placement
+              Progress PublicFiles Tune)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 

@@ -1,6 +1,6 @@
 # Two stand-ins for PARDISO. They cannot be one library, since MKL and Panua give the same names other arguments.
 add_library(tenon_pardiso_common OBJECT)
-tenon_add_unified(tenon_pardiso_common call.cpp factor.cpp phases.cpp)
+tenon_add_unified(tenon_pardiso_common call.cpp factor.cpp phases.cpp singular.cpp)
 target_include_directories(tenon_pardiso_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tenon_pardiso_common PUBLIC tenon Threads::Threads)
 

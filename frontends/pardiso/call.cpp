@@ -24,6 +24,12 @@ int Call::pattern_flags() const {
   return triangle | (base() == 1 ? TENON_BASE1 : TENON_BASE0);
 }
 
+/// A Hermitian matrix is its own adjoint, and so multigrid needs no second hierarchy for that.
+tenon_operation Call::operation() const {
+  const tenon_operation asked = dialect.operations[iparm(12)];
+  return is_hermitian() && (!is_complex() || asked == TENON_CONJUGATE_TRANSPOSE) ? TENON_NO_TRANSPOSE : asked;
+}
+
 void Call::check() const {
   using std::to_string;
   const auto refuse_if = [](bool is_bad, const char *name, Count value, const char *why) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -25,13 +26,22 @@ enum Code {
 };
 
 struct Failure : std::runtime_error {
-  Failure(Code failed, const std::string &message) : std::runtime_error(message), code(failed) {}
+  Failure(Code failed, const std::string &message, bool huge = false)
+      : std::runtime_error(message), code(failed), has_huge_x(huge) {}
   Code code;
+  bool has_huge_x;  // x solves a matrix within rounding of a singular one, and is too large to pass for a
+                    // solution.
 };
 
 /// Throws the Failure that stands for a status of Tenon's. A residual at the level of rounding is none, since
 /// no direct solve does better.
 void require(int status);
+
+using System = std::unique_ptr<tenon_system, int (*)(tenon_system *)>;
+
+inline tenon_array array_of(const void *data, Count type, Count leading = 0) {
+  return {sizeof(tenon_array), const_cast<void *>(data), -1, leading, type};
+}
 
 /// Holds iparm, whose entries count from 1 as in PARDISO's manuals.
 struct Parameters {
@@ -78,9 +88,13 @@ struct Call {
   tenon_scalar scalar() const;
   int base() const { return dialect.counts_from_zero != 0 && iparm(dialect.counts_from_zero) != 0 ? 0 : 1; }
   int pattern_flags() const;
-  tenon_operation operation() const { return dialect.operations[iparm(12)]; }
+  tenon_operation operation() const;
   /// Returns the real numbers in one vector.
   Count reals_in_vector() const { return is_complex() ? 2 * n : n; }
+
+  std::size_t bytes_of_vector() const {
+    return reals_in_vector() * (is_single() ? sizeof(float) : sizeof(double));
+  }
 
   /// Throws for what Tenon cannot honour. The library checks the matrix and b themselves.
   void check() const;

@@ -7,10 +7,6 @@
 namespace tenon::pardiso {
 namespace {
 
-tenon_array array_of(const void *data, Count type, Count leading = 0) {
-  return {sizeof(tenon_array), const_cast<void *>(data), -1, leading, type};
-}
-
 template <class Real>
 int solve_for_random_b(tenon_system *system, const Call &call) {
   std::vector<Real> vector(call.reals_in_vector());
@@ -75,7 +71,7 @@ void Factor::take_pattern(const Call &call) {
 }
 
 void Factor::analyse(const Call &call, bool wants_inertia) {
-  may_solve_ = false;
+  forget_values();
   if (call.n > INT32_MAX) throw Failure(overflow, "n is beyond the limit of 2^31 - 1");
   if (call.ia == nullptr) throw Failure(bad_input, "ia is null");
   const char *const file = secure_getenv("TENON_CONFIG");
@@ -105,7 +101,8 @@ int Factor::set_up(const Call &call) {
 
 Factor::Inertia Factor::reported_inertia() const {
   const auto count = [&](const char *key) { return report_.figure(key).value_or(-1); };
-  return {count("method.positive_eigenvalues"), count("method.negative_eigenvalues"), count("method.zero_eigenvalues")};
+  return {count("method.positive_eigenvalues"), count("method.negative_eigenvalues"),
+          count("method.zero_eigenvalues")};
 }
 
 /// If all coefficients of CG are positive, so are all roots of its residual polynomial, which then cannot
@@ -126,11 +123,14 @@ bool Factor::proves_definite(const Call &call) {
 /// Moves on to surer solvers until one shows the inertia, and updates the status of the set-up.
 Factor::Inertia Factor::find_inertia(const Call &call, int &status) {
   for (;;) {
-    if (status == TENON_OK && proves_definite(call)) return {call.n, 0, 0};
+    const bool has_factors = report_.word("method") == "direct";
+    if (!has_factors && status == TENON_OK && proves_definite(call)) return {call.n, 0, 0};
     const Inertia inertia = reported_inertia();
-    if (inertia.is_known() || status != TENON_OK || choice_ == Choice::factors_on_cpu) return inertia;
-    start(choice_ == Choice::factors || report_.word("method") == "direct" ? Choice::factors_on_cpu
-                                                                           : Choice::factors);
+    // A fallback's factors count too, if they have solved for the random b.
+    const bool is_settled = has_factors ? inertia.is_known() || status != TENON_OK
+                                        : inertia.is_known() && report_.word("status") == "ok";
+    if (is_settled || choice_ == Choice::factors_on_cpu) return inertia;
+    start(choice_ == Choice::factors || has_factors ? Choice::factors_on_cpu : Choice::factors);
     take_pattern(call);
     status = set_up(call);
   }
@@ -145,7 +145,7 @@ void Factor::report_costs(Call &call) const {
 }
 
 void Factor::factor(Call &call) {
-  may_solve_ = false;
+  forget_values();
   int status = set_up(call);
   const Inertia inertia = call.is_hermitian() ? find_inertia(call, status) : Inertia{-1, -1, -1};
   const std::string singularity = status == TENON_OK ? "" : tenon_last_error();
@@ -167,19 +167,33 @@ void Factor::factor(Call &call) {
     throw Failure(bad_pivot, "the matrix is not positive definite, as its mtype says");
   }
   may_solve_ = true;
-  if (status != TENON_OK) throw Failure(bad_pivot, singularity);
+  is_singular_ = status != TENON_OK;
+  if (is_singular_) throw Failure(bad_pivot, singularity);
 }
 
 void Factor::solve(Call &call) {
   if (call.n != outline_.rows || call.mtype != outline_.mtype || call.scalar() != outline_.scalar)
     throw Failure(bad_input, "n, mtype or the precision has changed since the factorisation");
-  // A Hermitian matrix is its own adjoint, so multigrid needs no second hierarchy.
-  const bool is_own =
-      call.is_hermitian() && (!call.is_complex() || call.operation() == TENON_CONJUGATE_TRANSPOSE);
-  const tenon_array b = array_of(call.b, call.scalar(), call.n), x = array_of(call.x, call.scalar(), call.n);
-  require(tenon_solve_transposed_arrays(system_.get(), is_own ? TENON_NO_TRANSPOSE : call.operation(),
-                                        call.nrhs, &b, &x));
-  require(tenon_get_int(system_.get(), "refinements", &call.iparm(7)));
+  call.iparm(7) = 0;
+  // A refused solve would overwrite a b that is x.
+  std::vector<std::byte> kept_b;
+  Call own = call;
+  if (call.x == call.b && call.b != nullptr) {
+    const auto *const given = static_cast<const std::byte *>(call.b);
+    kept_b.assign(given, given + call.nrhs * call.bytes_of_vector());
+    own.b = kept_b.data();
+  }
+  if (!is_singular_) {
+    const tenon_array b = array_of(own.b, call.scalar(), call.n), x = array_of(call.x, call.scalar(), call.n);
+    const int status = tenon_solve_transposed_arrays(system_.get(), call.operation(), call.nrhs, &b, &x);
+    if (status != TENON_SINGULAR) {
+      require(status);
+      return require(tenon_get_int(system_.get(), "refinements", &call.iparm(7)));
+    }
+  }
+  is_singular_ = true;
+  if (!singular_) singular_ = std::make_unique<SingularSolver>(system_.get());
+  singular_->solve(own);
 }
 
 }  // namespace tenon::pardiso

@@ -2,9 +2,8 @@
 // multigrid.
 #pragma once
 
-#include <memory>
-
 #include "frontends/pardiso/report.hpp"
+#include "frontends/pardiso/singular.hpp"
 
 namespace tenon::pardiso {
 
@@ -22,7 +21,10 @@ class Factor {
 
   /// Returns whether solve() may be tried. A singular matrix still has a solution for a consistent b.
   bool may_solve() const { return may_solve_; }
-  void forget_values() { may_solve_ = false; }
+  void forget_values() {
+    may_solve_ = false;
+    singular_.reset();
+  }
   Count bytes() const { return !system_ ? 0 : Report(system_.get()).figure("memory_bytes").value_or(0); }
   /// Names the method and the device, for msglvl.
   std::string description() const;
@@ -55,11 +57,12 @@ class Factor {
   void report_costs(Call &call) const;
   const char *tolerance() const;
 
-  std::unique_ptr<tenon_system, int (*)(tenon_system *)> system_{nullptr, tenon_destroy};
+  System system_{nullptr, tenon_destroy};
   Outline outline_;
   Report report_;  // It describes the last set-up.
   Choice choice_ = Choice::configured;
-  bool may_solve_ = false;
+  bool may_solve_ = false, is_singular_ = false;
+  std::unique_ptr<SingularSolver> singular_;  // It is made for the first solve that needs it.
 };
 
 }  // namespace tenon::pardiso

@@ -92,9 +92,10 @@ void release(const Call &call) {
   std::fill_n(call.pt, Parameters::count, nullptr);
 }
 
-std::size_t bytes_of_solutions(const Call &call) {
-  return static_cast<std::size_t>(call.reals_in_vector() * call.nrhs) *
-         (call.is_single() ? sizeof(float) : sizeof(double));
+std::size_t bytes_of_solutions(const Call &call) { return call.nrhs * call.bytes_of_vector(); }
+
+void copy_solutions_to_b(const Call &call) {
+  if (call.iparm(6) != 0 && call.nrhs > 0) std::memmove(call.b, call.x, bytes_of_solutions(call));
 }
 
 void work(Call &call, bool has_own_parameters) {
@@ -126,7 +127,7 @@ void work(Call &call, bool has_own_parameters) {
     if (!factor || !factor->may_solve()) throw Failure(bad_input, "the matrix mnum has not been factored");
     if (call.iparm(6) != 0 && call.x == nullptr) call.x = call.b;
     factor->solve(call);
-    if (call.iparm(6) != 0 && call.nrhs > 0) std::memmove(call.b, call.x, bytes_of_solutions(call));
+    copy_solutions_to_b(call);
   }
   if (call.msglvl > 0)
     std::printf("Tenon: phase %d for %lld rows, by %s\n", static_cast<int>(call.phase),
@@ -142,8 +143,8 @@ void spoil_solutions(const Call &call) {
   }
 }
 
-Code fail(const Call &call, Code code, const char *message) {
-  spoil_solutions(call);
+Code fail(const Call &call, Code code, const char *message, bool has_huge_x = false) {
+  has_huge_x ? copy_solutions_to_b(call) : spoil_solutions(call);
   tenon_reject_argument(message);  // That logs it, and makes it tenon_last_error().
   if (call.msglvl > 0)
     std::printf("Tenon: error %d in phase %d: %s\n", code, static_cast<int>(call.phase), message);
@@ -158,7 +159,7 @@ Code run(Call &call) noexcept {
     call.phase == 0 || call.phase == -1 ? release(call) : work(call, has_own_parameters);
     return no_error;
   } catch (const Failure &failure) {
-    return fail(call, failure.code, failure.what());
+    return fail(call, failure.code, failure.what(), failure.has_huge_x);
   } catch (const std::bad_alloc &) {
     return fail(call, no_memory, "the host is out of memory");
   } catch (const std::exception &error) {

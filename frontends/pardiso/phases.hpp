@@ -8,7 +8,7 @@
 
 namespace tenon::pardiso {
 
-/// Runs the call's phases. After a failure, any solution that was asked for is all NaN.
+/// Runs the call's phases. After a failure, any solution that was asked for is all NaN, or has blown up.
 Code run_phases(Call &call) noexcept;
 
 template <class Integer>

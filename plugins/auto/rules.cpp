@@ -83,14 +83,13 @@ class Planner {
     add("direct", Kind::direct, direct);
     solvers_.back().is_candidate = true;  // One factor may come to serve many right-hand sides.
     if (facts_.on_gpu) add("direct-cpu", Kind::direct, text(direct, ", device: cpu"));  // It pivots freely.
-    add_factors();
     return iterates
                ? text("the matrix is like that of ", origin(), ", and multigrid should beat a factorisation")
                : "the option `among` asks for a factorisation";
   }
 
   bool multigrid_beats_factors() {
-    if (facts_.entries < 500'000 || !facts_.may_be_definite() || facts_.is_singular() || !is_elliptic() ||
+    if (facts_.rows < 20'000 || !facts_.may_be_definite() || facts_.is_singular() || !is_elliptic() ||
         is_thin_structure())
       return false;
     if (!facts_.on_gpu) extent_ = facts_.search_graph();
@@ -182,10 +181,9 @@ class Planner {
       if (std::isfinite(costs.jacobi)) mark_krylov("jacobi", Kind::jacobi, "jacobi", costs.jacobi_cap);
     }
     const auto mark_old_factors = [&] {
-      const std::string method = facts_.may_be_definite() ? "cg" : "gmres";
-      if (operations() < small_factor / 10) return;
-      mark("direct-" + method, Kind::old_factors,
-           text("method: ", method, ", preconditioner: {type: direct, repeatable: true}"), 0);
+      if (operations() >= small_factor / 10)
+        mark("direct-gmres", Kind::old_factors,
+             "method: gmres, preconditioner: {type: direct, repeatable: true}", 0);
     };
     if (facts_.on_gpu) {
       if (solvers_[0].kind == Kind::direct) mark_old_factors();

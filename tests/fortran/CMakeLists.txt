@@ -47,6 +47,7 @@ add_module_test(FortranFactors module_factors_test.f90)
 add_module_test(FortranCoordinates module_coordinates_test.f90)
 add_module_test(FortranBatch module_batch_test.f90)
 add_module_test(FortranAsync module_async_test.f90)
+add_fortran_test(FortranDirect SOURCES checks.f90 module_direct_test.f90 LIBRARIES tenon_fortran tenon_pardiso)
 # An optimiser must not keep a vector in registers across the wait.
 add_fortran_test(FortranAsyncOptimised SOURCES checks.f90 module_async_test.f90 LIBRARIES tenon_fortran FLAGS ${optimised})
 add_labelled_test(FortranStop general sh -c [[! said=$("$0" stop 2>&1) && echo "$said" | grep 'tenon: invalid_argument']]
@@ -60,7 +61,7 @@ find_package(OpenMP REQUIRED COMPONENTS Fortran)
 add_fortran_test(FortranOpenMP SOURCES openmp_test.f90 LIBRARIES tenon_fortran OpenMP::OpenMP_Fortran)
 
 set(fixed_form fixed_form_test.f fixed_form_types.f fixed_form_products.f fixed_form_factors.f
-  fixed_form_batch.f fixed_form_coordinates.f fixed_form_checks.f)
+  fixed_form_batch.f fixed_form_coordinates.f fixed_form_direct.f fixed_form_checks.f)
 foreach(source IN LISTS fixed_form)
   file(READ ${source} text)
   string(REGEX REPLACE "CALL (TENON_[A-Z_]+)" "CALL \\1_I64" text "${text}")

@@ -19,6 +19,7 @@ C     under -ff2c, and with 8-byte INTEGERs and the _I64 names.
       CALL SPLITBATCHES
       CALL BADBATCHES
       CALL COORDINATES
+      CALL DIRECT
       END
 
 C     New values keep the analysis. A new pattern does not, even in the

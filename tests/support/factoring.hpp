@@ -15,6 +15,10 @@ inline Csr skewed(const Csr &a) {
   return mapped(a, [](int i, int j, double value) { return i < j ? value / 2 : value; });
 }
 
+inline Csr shifted(const Csr &a, double shift) {
+  return mapped(a, [=](int i, int j, double value) { return i == j ? value - shift : value; });
+}
+
 /// The factors of this matrix fill in completely in the natural order, and not at all in a good one.
 inline Csr with_full_first_row_and_column(int n) {
   cli::Entries a{n, n};

@@ -34,6 +34,8 @@ struct Calls {
   static constexpr auto solve = pick(tenon_solve, tenon_solve_s, tenon_solve_z, tenon_solve_c);
   static constexpr auto solve_many =
       pick(tenon_solve_many, tenon_solve_many_s, tenon_solve_many_z, tenon_solve_many_c);
+  static constexpr auto solve_transposed = pick(tenon_solve_transposed, tenon_solve_transposed_s,
+                                                tenon_solve_transposed_z, tenon_solve_transposed_c);
   static constexpr auto precondition =
       pick(tenon_precondition, tenon_precondition_s, tenon_precondition_z, tenon_precondition_c);
   static constexpr auto multiply = pick(tenon_multiply, tenon_multiply_s, tenon_multiply_z, tenon_multiply_c);

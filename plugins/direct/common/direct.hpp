@@ -30,8 +30,9 @@ class Direct {
   using Error = kit::Error;
 
  public:
-  Direct(const kit::Host &host, const tenon_matrix &matrix)
+  Direct(const kit::Host &host, const tenon_matrix &matrix, tenon_role role = TENON_ROLE_METHOD)
       : backend_(host),
+        role_(role),
         a_(kit::Csr<Scalar>::of(matrix)),
         named_(named_kind(host)),
         scaled_(backend_, a_),
@@ -205,6 +206,7 @@ class Direct {
   }
 
   void refuse_unless_usable(Kind kind, const Flaws &flaws) const {
+    if (flaws.is_mended && role_ == TENON_ROLE_PRECONDITIONER) return;
     const char *const advice = kind == Kind::ldlt    ? ", and this LDL' does not pivot; use factorisation: lu"
                                : kind == Kind::dense ? "; use factorisation: lu, or method: qr"
                                                      : "; use method: qr";
@@ -225,6 +227,7 @@ class Direct {
   }
 
   kit::Backend backend_;
+  tenon_role role_;
   kit::Csr<Scalar> a_;
   std::optional<Kind> named_;
   Equilibration<Scalar> scaled_;

@@ -20,6 +20,7 @@ struct Flaws {
   double growth = 1;            // It estimates a solve's backward error, in units of ε.
   kit::FirstIndex grown{};      // This row has grown most, if that is known.
   bool has_searched = false;    // No other pivot would have done, so a bad one shows a singular matrix.
+  bool is_mended = false;  // The zero pivots were replaced, and the factors still solve for a consistent b.
 };
 
 /// Holds the factors of an equilibrated matrix in double precision.

@@ -9,7 +9,8 @@ namespace tenon::direct {
 template <class Scalar, template <class> class Library>
 class Preconditioner {
  public:
-  Preconditioner(const kit::Host &host, const tenon_matrix &matrix) : host_(host), direct_(host, matrix) {}
+  Preconditioner(const kit::Host &host, const tenon_matrix &matrix)
+      : host_(host), direct_(host, matrix, TENON_ROLE_PRECONDITIONER) {}
 
   void analyse_values() { direct_.analyse_values(); }
   void setup() { direct_.setup(); }

@@ -114,7 +114,7 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
     facts_.flops = mumps_->rinfog[2];
     host_.report("delayed_pivots", static_cast<Count>(mumps_->result(13)) / parts);
     if (mumps_->result(28) == 0) return {};
-    return {.bad_pivot = {(mumps_->pivnul_list[0] - 1) / parts}, .has_searched = true};
+    return {.bad_pivot = {(mumps_->pivnul_list[0] - 1) / parts}, .has_searched = true, .is_mended = true};
   }
 
   FactorFacts facts() const override { return facts_; }

@@ -24,6 +24,19 @@ TEST(RankPlacement, AutoGathersUnlessTheOptionsAreHypres) {
   }
 }
 
+// The sequential MUMPS has stubs of MPI's calls, and neither side may get the other's.
+TEST(RankPlacement, ALeaderPivotsAnIndefiniteMatrixBesideTheCallersMpi) {
+  const Csr a = mapped(make_problem("poisson2d:20"),
+                       [](int i, int j, double value) { return i == j ? 1e-9 + i % 2 * 9 : value; });
+  const Share share(a, Split::uneven);
+  const Vector exact = random_vector(a.rows, 1);
+  const System system =
+      distributed(share, a, {{"placement", "gather"}, {"method", "direct"}, {"device", "cpu"}});
+  EXPECT_TRUE(near(solved(system, share, a.times(exact)), exact, 1e-6));
+  EXPECT_EQ(system.text("method.pivoting"), "threshold");
+  EXPECT_TRUE(fails_on_all(tenon_set_up(system), TENON_UNSUPPORTED, {"tenon_set_up"}));
+}
+
 TEST(RankPlacement, AnOptionMayChangeItOnceTheValuesAreSet) {
   const Csr a = make_problem("poisson2d:20");
   const Share share(a, Split::scattered);

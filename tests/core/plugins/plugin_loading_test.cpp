@@ -175,14 +175,13 @@ TEST(Loading, AnOldDriverIsNamedWithBothVersions) {
 #endif
 
 #ifdef TENON_HAVE_CUDSS
-TEST(Loading, AnotherVersionOfCudssIsRefused) {
-  // Loaded from a folder on the path, the plugin prefers the program's symbols, as a third party's does.
+TEST(Loading, CudssIsLookedForAtRunTime) {
   const TemporaryFile stub("", "stub");
-  std::filesystem::create_symlink(std::filesystem::path(TENON_LIBRARY).parent_path() / "tenon/cudss_cuda.so",
-                                  stub.directory() + "/cudss_cuda.so");
-  EXPECT_TRUE(
-      exits(run_tenon("plugins", preloading(TENON_OLD_VERSIONS) + " TENON_PLUGIN_PATH=" + stub.directory()),
-            0, {"it was built for cuDSS", "the loader found 0.6"}));
+  const std::string root = "CUDSS_ROOT=" + stub.directory();
+  EXPECT_TRUE(exits(run_tenon("plugins", root), 0, {"cudss_cuda.so", "a folder with cuDSS"}));
+  EXPECT_TRUE(exits(run_tenon("solve poisson2d:20 --set method=direct", root), 0, {}));
+  std::filesystem::copy(TENON_OLD_VERSIONS, stub.directory() + "/libcudss.so.0");
+  EXPECT_TRUE(exits(run_tenon("plugins", root), 0, {"it needs cuDSS 0.7 to 1.x, and found 0.6"}));
 }
 #endif
 

@@ -90,6 +90,38 @@ TEST(Factorisations, EachSolvesInEveryTypeUnderEachOrdering) {
   });
 }
 
+TEST(Factorisations, WideComplexSupernodesNeedNoRefinement) {
+  const Csr pattern = dense(std::vector(530, Vector(530, 1)));
+  std::mt19937 random(1);
+  const Numbers x = random_numbers(pattern.rows, random, true);
+  Numbers values, found(x.size());
+  for (int i = 0; i < pattern.rows; ++i) {
+    for (int k = pattern.row_start[i]; k < pattern.row_start[i + 1]; ++k) {
+      const int j = pattern.columns[k];
+      values.push_back(i == j ? Number(pattern.rows) : std::cos(i * j) * std::polar(1.0, 0.1 * (i - j)));
+    }
+  }
+  for (const char *factorisation : {"cholesky", "ldlt", "dense"}) {
+    const System system = on_cpu(pattern, {{"method.factorisation", factorisation}});
+    ASSERT_EQ(tenon_set_values_z(system, values.data()), TENON_OK);
+    ASSERT_EQ(tenon_solve_z(system, DenseMatrix(pattern, values).times(x).data(), found.data()), TENON_OK);
+    EXPECT_TRUE(close(found, x, 1e-13)) << factorisation;
+    EXPECT_EQ(system.integer("refinements"), 0);
+  }
+}
+
+TEST(Factorisations, ZerosThatAreStoredOnOneSideOnlyDoNoHarm) {
+  const Csr grid = make_problem("poisson3d:14");
+  cli::Entries entries{grid.rows, grid.cols};
+  for (int i = 0; i < grid.rows; ++i) {
+    for (int k = grid.row_start[i]; k < grid.row_start[i + 1]; ++k)
+      entries.list.push_back({i, grid.columns[k], grid.values[k]});
+    if (i % 5 == 0) entries.list.push_back({i, (i + 1000) % grid.cols, 0});
+  }
+  const Csr a = entries.to_csr();
+  EXPECT_TRUE(solves_by("cholesky", on_cpu(a), a));
+}
+
 TEST(Factorisations, AutoFollowsTheValuesAndAnalysesOnceForEach) {
   const Csr definite = make_problem("poisson2d:30");
   const System system = on_cpu(definite);
@@ -100,7 +132,7 @@ TEST(Factorisations, AutoFollowsTheValuesAndAnalysesOnceForEach) {
     EXPECT_TRUE(solves_by("ldlt", system, with_mixed_signs(definite)));
   }
   EXPECT_EQ(system.integer("analyses"), 1);
-  EXPECT_EQ(system.integer("method.symbolic_analyses"), 3);
+  EXPECT_EQ(system.integer("method.symbolic_analyses"), 2);
   EXPECT_EQ(system.integer("method.rejected_factors"), 0);
 }
 
@@ -112,21 +144,20 @@ TEST(Factorisations, AutoLeavesACholeskyThatFailsAndDoesNotTryItAgain) {
     EXPECT_EQ(system.integer("method.rejected_factors"), 1);
   }
   for (int round = 0; round < 2; ++round) {
-    EXPECT_TRUE(solves_by("lu", system, dense({{1e-9, 1, 0}, {1, 1, 1}, {0, 1, 1}})));
-    EXPECT_EQ(system.integer("method.rejected_factors"), 2);
+    EXPECT_TRUE(solves_by("ldlt", system, dense({{1e-9, 1, 0}, {1, 1, 1}, {0, 1, 1}})));
+    EXPECT_EQ(system.text("method.pivoting"), "threshold");
   }
 }
 
 TEST(Factorisations, ASupernodalCholeskyThatFailsLeavesTheSystemUsable) {
   const Csr definite = make_problem("poisson3d:14");
-  const Csr shifted =
-      mapped(definite, [](int i, int j, double value) { return i == j ? 0.7 * value : value; });
+  const Csr indefinite = shifted(definite, 1.8);
   const Vector b = random_vector(definite.rows, 3);
-  const System free_to_choose = on_cpu(shifted);
-  EXPECT_LE(shifted.relative_residual(b, free_to_choose.solved(b)), 1e-8);
+  const System free_to_choose = on_cpu(indefinite);
+  EXPECT_LE(indefinite.relative_residual(b, free_to_choose.solved(b)), 1e-8);
   EXPECT_NE(free_to_choose.text("method.factorisation"), "cholesky");
 
-  const System named = on_cpu(shifted, {{"method.factorisation", "cholesky"}});
+  const System named = on_cpu(indefinite, {{"method.factorisation", "cholesky"}});
   Vector x(b.size());
   EXPECT_TRUE(fails(named.solve(b, x), TENON_ZERO_PIVOT, {"not definite"}));
   EXPECT_TRUE(solves_by("cholesky", named, definite));
@@ -187,9 +218,8 @@ TEST(Factorisations, ANamedOneSaysWhyItDoesNotSuit) {
   EXPECT_TRUE(fails(status_of("cholesky", unsymmetric), TENON_UNSUPPORTED, {"not symmetric", "row 1"}));
   EXPECT_TRUE(fails(status_of("ldlt", unsymmetric), TENON_UNSUPPORTED, {"not symmetric", "row 1"}));
   EXPECT_TRUE(fails(status_of("cholesky", tridiagonal(0.5)), TENON_ZERO_PIVOT, {"not definite", "row 1"}));
-  EXPECT_TRUE(fails(status_of("ldlt", tridiagonal(1)), TENON_ZERO_PIVOT, {"row 1 is zero"}));
-  EXPECT_TRUE(fails(status_of("ldlt", dense({{1e-17, 1, 0}, {1, 1, 1}, {0, 1, 3}})), TENON_ZERO_PIVOT,
-                    {"tiny pivot", "row 1"}));
+  EXPECT_TRUE(
+      fails(status_of("ldlt", dense({{1, 1, 0}, {1, 1, 0}, {0, 0, 3}})), TENON_SINGULAR, {"column 1"}));
 }
 
 TEST(Factorisations, APivotThatIsOnlyRoundingPassesForAConsistentBAlone) {
@@ -225,12 +255,18 @@ TEST(Factorisations, AFactorOfTerabytesIsRefusedWithItsSize) {
 
 TEST(Factorisations, TheNumberOfThreadsChangesNoBitAndIsKept) {
   const int threads = omp_get_max_threads(), levels = omp_get_max_active_levels();
-  for (const auto &[factorisation, problem] :
-       {std::pair{"cholesky", "poisson3d:20"}, {"lu", "poisson3d:20"}, {"dense", "dense63:600"}}) {
+  for (const auto &[factorisation, problem] : {std::pair{"cholesky", "poisson3d:28"},
+                                               {"cholesky", "elasticity3d:12"},
+                                               {"ldlt", "poisson3d:24"},
+                                               {"lu", "poisson3d:24"},
+                                               {"dense", "dense63:600"}}) {
     const Csr a = make_problem(problem);
-    const Vector b = random_vector(a.rows, 5);
+    const Vector x = random_vector(a.rows, 5), b = a.times(x);
     const Options options{{"method.factorisation", factorisation}};
-    const Vector first = on_cpu(a, options).solved(b);
+    const System system = on_cpu(a, options);
+    const Vector first = system.solved(b);
+    EXPECT_TRUE(near(first, x, 1e-9)) << factorisation;
+    EXPECT_EQ(system.integer("refinements"), 0);
     for (const int count : {1, 3}) {
       omp_set_num_threads(count);
       EXPECT_TRUE(same_bits(on_cpu(a, options).solved(b), first)) << factorisation << ", " << count;

@@ -34,6 +34,8 @@ void Controller::observe(const tenon_attempt &attempt) {
   tried->has_failed = attempt.status != TENON_OK && attempt.status != TENON_ACCURACY_LIMIT;
   if (tried->has_failed) {
     tried->wasted = cost;
+    if (attempt.reduction > 1)
+      tried->setbacks += 2;  // A solver that has raised the residual was not even close.
     return;
   }
   const auto position = static_cast<std::size_t>(tried - candidates_.begin());
@@ -94,8 +96,10 @@ void Controller::count_savings(double cost, kit::Count iterations) {
     // A step down to an untried solver may fail, so its price covers that twice over.
     const bool is_venture = other.kind < candidates_[first_].kind && !other.is_measured;
     const double risk = is_venture ? 2 * other.cap * other.effort.iteration : 0;
+    // After another failure the present solver would have to be analysed again.
+    const double loss = other.wasted + (other.has_failed ? candidates_[first_].effort.analysis : 0);
     const double price =
-        other.effort.analysis + (has_new_values_ ? 0 : other.effort.setup) + std::max(risk, other.wasted);
+        other.effort.analysis + (has_new_values_ ? 0 : other.effort.setup) + std::max(risk, loss);
     if (other.savings <= std::ldexp(least_price + price, other.setbacks) || estimate >= least) continue;
     best = position;
     least = estimate;

@@ -93,8 +93,14 @@ class Planner {
         is_thin_structure())
       return false;
     if (!facts_.on_gpu) extent_ = facts_.search_graph();
-    const Costs costs = Costs::of_elliptic(facts_, extent_);
-    return 2 * costs.multigrid < costs.direct;
+    const auto cost_of = [&](Kind kind) {
+      constexpr double digits =
+          20;  // The caller wants the accuracy of a direct solve, and may first test the matrix.
+      const Effort effort = Effort::of(kind, facts_, extent_);
+      return effort.analysis + effort.of_solve(true, digits * effort.per_digit);
+    };
+    // Multigrid may fail, and gains less from many cores than a factorisation does.
+    return 4 * cost_of(Kind::multigrid) < cost_of(Kind::direct);
   }
 
   std::string triangular() {

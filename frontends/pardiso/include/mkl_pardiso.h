@@ -11,7 +11,10 @@
 #define MKL_INT int
 #endif
 
-typedef void *_MKL_DSS_HANDLE_t; /* NOLINT(bugprone-reserved-identifier): callers use this name */
+/* NOLINTBEGIN(bugprone-reserved-identifier): callers use these names */
+typedef void *_MKL_DSS_HANDLE_t;
+typedef MKL_INT _INTEGER_t;
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 #ifdef __cplusplus
 extern "C" {

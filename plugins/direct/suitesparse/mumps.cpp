@@ -7,6 +7,7 @@
 #include "plugins/direct/common/room.hpp"
 #include "plugins/direct/suitesparse/host_memory.hpp"
 #include "plugins/direct/suitesparse/one_thread.hpp"
+#include "plugins/direct/suitesparse/pairs.hpp"
 
 namespace tenon::suitesparse {
 namespace {
@@ -69,7 +70,7 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
                        "LDL' takes a Hermitian matrix of up to 2^30 rows; use factorisation: lu");
     places_.resize(parts * a.rows);
     int place = 0;
-    for (const Index row : order.rows()) {
+    for (const Index row : order_in_pairs(host, a, order)) {
       for (int part = 0; part < parts; ++part) places_[parts * row + part] = ++place;
     }
     for_each_entry([&](Index row, Index column, double value) {

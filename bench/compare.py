@@ -64,7 +64,7 @@ def main() -> int:
     parser.add_argument("problems", nargs="+", metavar="NAME[:SCALE]|FILE.npz", help=", ".join(PROBLEMS))
     add_tenon_arguments(parser)
     parser.add_argument("--amgx", metavar="LIBRARY", help="also time this libamgxsh.so")
-    parser.add_argument("--hypre", metavar="LIBRARY", help="also time this libHYPRE.so, built for CUDA without MPI")
+    parser.add_argument("--hypre", metavar="LIBRARY", help="also time this libHYPRE.so, built for CUDA")
     parser.add_argument(
         "--limit", type=float, default=30, metavar="SECONDS", help="for each library and problem (default: 30)"
     )

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "io/foreign_formats.hpp"
 #include "io/numbers.hpp"
@@ -52,6 +53,16 @@ void LineReader::read_block() {
   int status = Z_OK;
   const std::string_view cause = gzerror(stream_.get(), &status);
   if (status != Z_OK) error_ = cause.substr(cause.rfind(": ") + 2);
+}
+
+std::string LineReader::take_bytes(std::size_t most) {
+  std::string bytes;
+  while (bytes.size() < most && peek_letter() != -1) {
+    const std::size_t taken = std::min(most - bytes.size(), block_.size() - in_block_);
+    bytes.append(block_, std::exchange(in_block_, in_block_ + taken), taken);
+  }
+  if (bytes.size() < most && !error_.empty()) fail_at(0, "cannot be read: " + error_);
+  return bytes;
 }
 
 int LineReader::peek_letter() {
@@ -142,11 +153,12 @@ std::int32_t LineReader::count(std::string_view word, const char *what) const {
   return static_cast<std::int32_t>(number);
 }
 
-std::int32_t LineReader::index(std::string_view word, const char *what, std::int64_t last) const {
-  const std::int64_t number = integer(word, what);
-  if (number < 1 || number > last)
-    fail(std::string(what) + " " + to_string(number) + " is outside 1 to " + to_string(last));
-  return static_cast<std::int32_t>(number - 1);
+std::int32_t LineReader::index(std::string_view word, const char *what, std::int64_t count, int first) const {
+  const std::int64_t number = integer(word, what), last = first + count - 1;
+  if (number < first || number > last)
+    fail(std::string(what) + " " + to_string(number) + " is outside " + to_string(first) + " to " +
+         to_string(last));
+  return static_cast<std::int32_t>(number - first);
 }
 
 double LineReader::real(std::string_view word) const {

@@ -44,12 +44,17 @@ class LineReader {
   /// Returns whether the file ends in this line, with no line break.
   bool is_unfinished() const { return line_.is_unfinished; }
 
+  const std::string &file() const { return file_; }
+  /// A binary file is read with these two in place of the above. The second returns fewer bytes at the end.
+  bool starts_with(std::string_view bytes) const { return block_.starts_with(bytes); }
+  std::string take_bytes(std::size_t most);
+
   void expect_words(std::size_t wanted, const char *what) const;
   std::int64_t integer(std::string_view word, const char *what) const;
   /// Reads an integer from 0 to 2^31 - 1.
   std::int32_t count(std::string_view word, const char *what) const;
-  /// Reads an index from 1 to `last`, and returns it counted from 0.
-  std::int32_t index(std::string_view word, const char *what, std::int64_t last) const;
+  /// Reads one of `count` indices that start at `first`, and returns it counted from 0.
+  std::int32_t index(std::string_view word, const char *what, std::int64_t count, int first = 1) const;
   double real(std::string_view word) const;
 
   [[noreturn]] void fail(const std::string &cause) const { fail_at(line_.number, cause); }

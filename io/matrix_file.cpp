@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "io/boeing.hpp"
 #include "io/matrix_market.hpp"
 #include "io/numbers.hpp"
 #include "io/output_file.hpp"
+#include "io/other_libraries.hpp"
 #include "io/size_checks.hpp"
 
 namespace tenon::cli {
@@ -30,8 +32,22 @@ void check_sums(const LineReader &lines, const Dense &vectors) {
   }
 }
 
+/// Opens the first part if `file` is the stem or any part of hypre's files. Files of other formats may be
+/// numbered in the same way.
+LineReader opened(const std::string &file) {
+  const std::string first = parts_of(file).front();
+  if (first == file) return LineReader(file);
+  LineReader lines(std::filesystem::exists(file) ? file : first);
+  const bool is_hypre = !begins_petsc_file(lines) && !begins_boeing_file(lines) &&
+                        (begins_hypre_matrix(lines) || begins_hypre_vector(lines));
+  return LineReader(is_hypre ? first : file);
+}
+
 MatrixFile read_any_format(LineReader &lines) {
-  MatrixFile file = begins_boeing_file(lines) ? read_boeing(lines) : read_matrix_market(lines);
+  MatrixFile file = begins_petsc_file(lines)     ? read_petsc(lines)
+                    : begins_boeing_file(lines)  ? read_boeing(lines)
+                    : begins_hypre_matrix(lines) ? MatrixFile{read_hypre_matrix(lines)}
+                                                 : read_matrix_market(lines);
   for (const Entry &entry : file.matrix.list) check_sum(lines, entry);
   if (file.right_hand_sides) check_sums(lines, *file.right_hand_sides);
   return file;
@@ -64,12 +80,12 @@ Dense read_plain_column(LineReader &lines, std::int32_t rows) {
 }  // namespace
 
 MatrixFile read_matrix_file(const std::string &file) {
-  LineReader lines(file);
+  LineReader lines = opened(file);
   return read_any_format(lines);
 }
 
 MatrixFile read_system_file(const std::string &file) {
-  LineReader lines(file);
+  LineReader lines = opened(file);
   MatrixFile system = read_any_format(lines);
   const Entries &a = system.matrix;
   check_expansion(lines, 0, std::max(a.rows, a.cols), a.list.size());
@@ -77,17 +93,19 @@ MatrixFile read_system_file(const std::string &file) {
 }
 
 Dense read_dense(const std::string &file, std::int32_t rows) {
-  LineReader lines(file);
-  if (begins_plain_table(lines)) return read_plain_column(lines, rows);
-  Dense vectors =
-      begins_boeing_file(lines) ? read_boeing_vectors(lines, rows) : read_matrix_market_vectors(lines, rows);
+  LineReader lines = opened(file);
+  Dense vectors = begins_petsc_file(lines)     ? read_petsc_vectors(lines, rows)
+                  : begins_boeing_file(lines)  ? read_boeing_vectors(lines, rows)
+                  : begins_hypre_vector(lines) ? read_hypre_vector(lines, rows)
+                  : begins_plain_table(lines)  ? read_plain_column(lines, rows)
+                                               : read_matrix_market_vectors(lines, rows);
   check_sums(lines, vectors);
   return vectors;
 }
 
 Dense read_coordinates(const std::string &file, std::int32_t unknowns) {
   LineReader lines(file);
-  if (begins_plain_table(lines))
+  if (!begins_petsc_file(lines) && begins_plain_table(lines))
     lines.fail_at(1, std::string("the coordinates have no banner; ") + array_advice);
   const Entries at = read_any_format(lines).matrix;
   if (at.is_complex) throw BadInput(file + ": coordinates cannot be complex");

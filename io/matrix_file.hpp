@@ -7,8 +7,8 @@
 
 namespace tenon::cli {
 
-/// Reads a Matrix Market, Harwell-Boeing or Rutherford-Boeing file. Exact solutions in it are parsed and
-/// dropped.
+/// Reads a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, or one of PETSc, hypre or AMGX. Exact
+/// solutions in it are parsed and dropped.
 MatrixFile read_matrix_file(const std::string &file);
 
 /// Reads the same formats for a caller that allocates memory for each row and column. It therefore refuses

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/other_libraries.hpp"
 #include "io/numbers.hpp"
 #include "io/size_checks.hpp"
 #include "io/symmetry.hpp"
@@ -55,7 +56,10 @@ Banner read_banner(LineReader &lines) {
 class MatrixMarketReader {
  public:
   explicit MatrixMarketReader(LineReader &lines) : lines_(lines), banner_(read_banner(lines)) {
-    if (!next_data_line()) lines_.fail("the file ends before its size line");
+    for (;; amgx_.note(lines_)) {
+      if (!lines_.next()) lines_.fail("the file ends before its size line");
+      if (!lines_.words().front().starts_with('%')) break;
+    }
     banner_.is_vector ? read_vector_size() : read_matrix_size();
     size_.line = lines_.line_number();
     check_shape(lines_, banner_.symmetry, size_.rows, size_.cols);
@@ -105,11 +109,12 @@ class MatrixMarketReader {
 
   MatrixFile read_data() {
     MatrixFile file{banner_.is_array ? read_array() : read_coordinates()};
+    add_mirror_images(banner_.symmetry, file.matrix);
+    amgx_.read_appendix(lines_, file);
     if (has_right_hand_side_) file.right_hand_sides = read_appended("right-hand side values");
     if (has_solution_) read_appended("solution values");
     if (next_data_line())
       lines_.fail("more data follows the " + to_string(declared_) + " entries that were declared");
-    add_mirror_images(banner_.symmetry, file.matrix);
     file.matrix.merge();
     return file;
   }
@@ -172,8 +177,9 @@ class MatrixMarketReader {
 
   Entry matrix_entry() const {
     const Words &words = lines_.words();
-    return {lines_.index(words[0], "the row", size_.rows), lines_.index(words[1], "the column", size_.cols),
-            value(2)};
+    const int first = amgx_.counts_from_zero ? 0 : 1;
+    return {lines_.index(words[0], "the row", size_.rows, first),
+            lines_.index(words[1], "the column", size_.cols, first), value(2)};
   }
 
   std::complex<double> value(std::size_t word) const {
@@ -186,6 +192,7 @@ class MatrixMarketReader {
 
   LineReader &lines_;
   Banner banner_;
+  AmgxLayout amgx_;
   DeclaredSize size_;
   std::int64_t declared_ = 0;
   bool lists_every_place_ = false, has_right_hand_side_ = false, has_solution_ = false;

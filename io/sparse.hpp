@@ -60,6 +60,7 @@ struct Entries {
 struct MatrixFile {
   Entries matrix;
   std::optional<Dense> right_hand_sides{}, guesses{};
+  std::int32_t block_size = 1;  // The file says that the matrix consists of square blocks of this size.
 };
 
 }  // namespace tenon::cli

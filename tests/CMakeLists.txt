@@ -43,7 +43,7 @@ tenon_add_unified(tenon_tests ${gpu_tests}
   core/system/batch_arguments_test.cpp core/system/batch_failures_test.cpp core/system/batch_test.cpp
   core/system/many_products_test.cpp
   frontends/pardiso_choice_test.cpp frontends/pardiso_test.cpp
-  io/files_test.cpp
+  io/files_test.cpp io/other_libraries_test.cpp
   plugins/amg/multigrid_options_test.cpp plugins/amg/multigrid_parts_test.cpp plugins/amg/multigrid_reuse_test.cpp
   plugins/amg/multigrid_field_test.cpp plugins/amg/multigrid_structures_test.cpp plugins/amg/multigrid_test.cpp
   plugins/auto/auto_test.cpp plugins/auto/controller_test.cpp plugins/auto/factors_test.cpp
@@ -138,8 +138,8 @@ if(TARGET tenon_cudss_cuda)
   set_tests_properties(WithoutCudss.cuda PROPERTIES ENVIRONMENT TENON_PLUGIN_PATH=${folder})
 endif()
 
-foreach(suite Command Config Elasticity Files Fork Handles Launch Limits Loading Ordering Outputs Page Pardiso Placement
-              Progress PublicFiles Tune)
+foreach(suite Command Config Elasticity Files Fork Handles Launch Limits Loading Ordering OtherLibraries Outputs Page
+              Pardiso Placement Progress PublicDumps PublicFiles Tune)
   add_labelled_test(${suite} general tenon_tests --gtest_filter=${suite}.*)
 endforeach()
 
@@ -187,6 +187,10 @@ function(add_python_test name label)
   endif()
 endfunction()
 
+foreach(device cpu cuda)
+  add_python_test(Python.${device} ${device} ${CMAKE_CURRENT_SOURCE_DIR}/frontends/python_test.py ${device})
+  set_tests_properties(Python.${device} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endforeach()
 add_python_test(Layers general ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 add_labelled_test(Library general ${CMAKE_CURRENT_SOURCE_DIR}/capi/library_test.sh $<TARGET_FILE:tenon> ${PROJECT_SOURCE_DIR}/capi/include/tenon.h)
 add_labelled_test(Install install ${CMAKE_CURRENT_SOURCE_DIR}/packages/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}

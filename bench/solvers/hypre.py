@@ -1,4 +1,4 @@
-"""BoomerAMG of hypre 3.1, built for CUDA with 32-bit indices and without MPI."""
+"""BoomerAMG of hypre 3.1, built for CUDA with 32-bit indices, and with Open MPI or without MPI."""
 
 import ctypes
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,6 @@ from ..problem import Problem
 from .cuda import Cuda
 from .trial import PEER_ITERATIONS, SolverError, Stopwatch, Trial, as_c_argument, faster_of_two
 
-COMMUNICATOR = 0  # A build without MPI takes an int here, and ignores it.
 ON_DEVICE, PARCSR = 1, 5555
 PMIS, EXTENDED_I, TWO_STAGE_EXTENDED, L1_JACOBI, CHEBYSHEV = 8, 6, 5, 18, 16
 
@@ -36,6 +35,10 @@ def configurations(block_size: int, suits_cg: bool) -> dict[str, Settings]:
 class Hypre:
     def __init__(self, library: str, cuda: Cuda) -> None:
         self.library, self._cuda = ctypes.CDLL(library), cuda
+        self.communicator = ctypes.c_void_p()  # A build without MPI ignores it.
+        if hasattr(self.library, "ompi_mpi_comm_self"):
+            self.library.MPI_Init(None, None)
+            self.communicator = ctypes.cast(self.library.ompi_mpi_comm_self, ctypes.c_void_p)
         self.call("Initialize")
         self.call("SetMemoryLocation", ON_DEVICE)
         self.call("SetExecutionPolicy", ON_DEVICE)
@@ -61,7 +64,7 @@ class Hypre:
     def assemble(self, kind: str, rows: int, *arrays: ctypes.c_void_p) -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
         """Returns an IJMatrix or an IJVector, and the ParCSR object behind it."""
         ranges = (0, rows - 1, 0, rows - 1) if kind == "IJMatrix" else (0, rows - 1)
-        ij = self.get(f"{kind}Create", COMMUNICATOR, *ranges)
+        ij = self.get(f"{kind}Create", self.communicator, *ranges)
         self.call(f"{kind}SetObjectType", ij, PARCSR)
         self.call(f"{kind}Initialize", ij)
         self.call(f"{kind}SetValues", ij, rows, *arrays)
@@ -91,7 +94,7 @@ def trials(library: str, problem: Problem) -> Iterator[Trial]:
     ij_x, x = hypre.assemble("IJVector", rows, row_numbers, device_x)
 
     def run(name: str, settings: Settings) -> Trial:
-        amg, solver = hypre.get("BoomerAMGCreate"), hypre.get(f"{krylov}Create", COMMUNICATOR)
+        amg, solver = hypre.get("BoomerAMGCreate"), hypre.get(f"{krylov}Create", hypre.communicator)
         for key, value in settings.items():
             hypre.call(f"BoomerAMGSet{key}", amg, value)
         hypre.call(f"{krylov}SetTol", solver, problem.rtol)

@@ -42,7 +42,7 @@ typedef double _Complex tenon_complex_double;
 
 /* These give the version of this header. tenon_version() gives that of the library. */
 #define TENON_VERSION_MAJOR 1
-#define TENON_VERSION_MINOR 0
+#define TENON_VERSION_MINOR 1
 #define TENON_VERSION_PATCH 0
 
 #if defined(__GNUC__)

@@ -1,6 +1,7 @@
 #include "cli/common/file_clashes.hpp"
 
 #include "cli/common/environment.hpp"
+#include "io/other_libraries.hpp"
 #include "io/output_file.hpp"
 #include "io/problems/problems.hpp"
 
@@ -18,6 +19,9 @@ std::vector<NamedFile> inputs_of(const ProblemArguments &given) {
                                 {"--fields", given.fields},
                                 {"--config", given.config},
                                 {"$TENON_CONFIG", environment("TENON_CONFIG")}};
+  for (const NamedFile &input : std::vector(inputs)) {
+    for (const std::string &part : parts_of(input.name)) inputs.push_back({"a part of " + input.role, part});
+  }
   for (const std::string &file : files_of_dump(given.matrix)) inputs.push_back({"the dump's file", file});
   return inputs;
 }

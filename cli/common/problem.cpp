@@ -24,7 +24,7 @@ Source model_problem(const std::string &name, bool single) {
 }
 
 Source from_file(const std::string &file, bool single) {
-  auto [a, b, guess] = read_system_file(file);
+  auto [a, b, guess, block_size] = read_system_file(file);
   if (std::ssize(a.list) >= largest_count) throw BadInput(file + ": the matrix has 2^31 - 1 entries or more");
   std::vector<std::int32_t> row_start(std::size_t{1} + a.rows), columns;
   std::vector<std::complex<double>> numbers;
@@ -35,10 +35,11 @@ Source from_file(const std::string &file, bool single) {
     numbers.push_back(entry.value);
   }
   std::partial_sum(row_start.begin(), row_start.end(), row_start.begin());
-  return {{a.rows, a.cols, std::move(row_start), std::move(columns), {numbers, a.is_complex, single}},
-          a.is_complex,
-          std::move(b),
-          std::move(guess)};
+  return {
+      {a.rows, a.cols, std::move(row_start), std::move(columns), {numbers, a.is_complex, single}, block_size},
+      a.is_complex,
+      std::move(b),
+      std::move(guess)};
 }
 
 Dense filled(std::int32_t rows, std::int32_t cols, double value) {
@@ -72,12 +73,47 @@ Dense coordinates_for(const Matrix &a, const ProblemArguments &arguments) {
   return names_problem(arguments.matrix) ? problem_coordinates(arguments.matrix) : Dense{};
 }
 
+void set_values_on(const System &system, const TypedNumbers &numbers) {
+  const tenon_array values = numbers.input();
+  check(tenon_set_values_arrays(system.get(), nullptr, &values, nullptr));
+}
+
+/// Returns false, and sets nothing, unless every block is full.
+bool set_in_blocks(const System &system, const Matrix &a, bool is_complex, bool single) {
+  const std::int32_t size = a.block_size;
+  std::vector<std::int32_t> row_start{1}, columns;
+  for (std::int32_t row = 0; row < a.rows; row += size) {
+    for (std::int32_t k = a.row_start[row] - 1; k < a.row_start[row + 1] - 1; k += size)
+      columns.push_back((a.columns[k] - 1) / size + 1);
+    row_start.push_back(static_cast<std::int32_t>(columns.size()) + 1);
+  }
+  if (columns.size() * size * size != a.columns.size()) return false;
+
+  std::vector<std::complex<double>> values(a.columns.size());
+  bool is_full = true;
+  std::int32_t k = 0;
+  a.for_each_entry([&](std::int32_t row, std::int32_t column, std::complex<double> value) {
+    const std::int32_t place = k++ - (a.row_start[row] - 1), block = row_start[row / size] - 1 + place / size;
+    is_full = is_full && block < row_start[row / size + 1] - 1 &&
+              column == (columns[block] - 1) * size + place % size;
+    if (is_full) values[(block * size + row % size) * size + column % size] = value;
+  });
+  if (!is_full) return false;
+  check(tenon_set_bsr(system.get(), a.rows / size, a.cols / size, size, row_start.data(), columns.data(),
+                      TENON_BASE1));
+  set_values_on(system, {values, is_complex, single});
+  return true;
+}
+
 }  // namespace
 
 void Problem::set_on(const System &system) const {
-  check(tenon_set_csr(system.get(), a.rows, a.cols, a.row_start.data(), a.columns.data(), TENON_BASE1));
-  const tenon_array values = a.values.input();
-  check(tenon_set_values_arrays(system.get(), nullptr, &values, nullptr));
+  const auto type = a.values.input().type;
+  const bool has_complex_values = type == TENON_SCALAR_COMPLEX_DOUBLE || type == TENON_SCALAR_COMPLEX_FLOAT;
+  if (a.block_size == 1 || !set_in_blocks(system, a, has_complex_values, single_matrix)) {
+    check(tenon_set_csr(system.get(), a.rows, a.cols, a.row_start.data(), a.columns.data(), TENON_BASE1));
+    set_values_on(system, a.values);
+  }
   if (null_space.cols > 0)
     check(tenon_set_null_space_z(system.get(), null_space.cols, null_space.values.data(), null_space.rows));
   system.set_coordinates(coordinates);

@@ -15,6 +15,7 @@ struct Matrix {
   std::int32_t rows, cols;
   std::vector<std::int32_t> row_start, columns;
   TypedNumbers values;
+  std::int32_t block_size = 1;  // The library gets it in blocks of this size.
 
   bool operator==(const Matrix &) const = default;
 

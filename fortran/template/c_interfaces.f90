@@ -13,7 +13,8 @@
       character(kind=c_char), intent(in) :: config_file(*), solver_name(*)
     end function c_create
 
-    integer(c_int) function c_create_from_text(system, yaml, solver_name) bind(C, name="tenon_create_from_text")
+    integer(c_int) function c_create_from_text(system, yaml, solver_name) &
+        bind(C, name="tenon_create_from_text")
       import
       implicit none
       type(c_ptr), intent(out) :: system

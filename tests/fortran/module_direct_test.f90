@@ -6,6 +6,8 @@ program module_direct_test
                    TENON_OUT_OF_ORDER, TENON_SINGULAR, TENON_TRANSPOSE
   implicit none (type, external)
 
+  ! Old codes call PARDISO without an interface.
+  ! allow(external-procedure)
   external :: pardiso, pardisoinit
   type(tenon_system) :: sys
   real(real64) :: x(4, 2), right(4, 2)

@@ -17,7 +17,11 @@ function(add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
-add_fuzzer(readers SOURCES readers.cpp LIBRARIES tenon_io ZLIB::ZLIB)
+add_library(fuzz_check_file OBJECT EXCLUDE_FROM_ALL check_file.cpp)
+target_link_libraries(fuzz_check_file PUBLIC tenon_io ZLIB::ZLIB)
+foreach(reader readers amgx hypre petsc)
+  add_fuzzer(${reader} SOURCES ${reader}.cpp LIBRARIES fuzz_check_file)
+endforeach()
 add_fuzzer(configuration SOURCES configuration.cpp LIBRARIES tenon)
 add_fuzzer(intake SOURCES arguments.cpp intake.cpp reference.cpp LIBRARIES tenon)
 

@@ -12,7 +12,7 @@ from pages import Block, Page, code_spans, manual
 
 CONTEXTS = Path(__file__).resolve().with_name("contexts.md")
 PLACE = re.compile(r"^( *)(?:/\*|!|#) sample (\d+)(?: \*/)?\n", re.MULTILINE)
-UNTESTED_LANGUAGES = {"sh", "cmake", "text"}
+UNTESTED_LANGUAGES = {"sh", "cmake", "text", "python"}  # The tests of the Python package run the last.
 TABLE_COLUMNS = {"Solver entry": "solvers:\n  default: %s\n", "`stop:`": "solvers:\n  default: {stop: %s}\n"}
 
 # The files that a page tells its reader to download, and where each is in the folder of public matrices.

@@ -34,6 +34,14 @@ std::string library_under(const std::string &root) {
   return "";
 }
 
+/// The prefix of an installation is two folders above a plugin, and the site-packages of a wheel three.
+std::string folder_of_plugin() {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void *>(&exists), &own);
+  const std::string file = own.dli_fname;
+  return file.substr(0, file.rfind('/'));
+}
+
 void *find_and_load(const Cudss::Load &load) {
   if (const std::string root = variable("CUDSS_ROOT"); !root.empty()) {
     if (const std::string file = library_under(root); !file.empty()) return load(file);
@@ -44,6 +52,7 @@ void *find_and_load(const Cudss::Load &load) {
   std::string failure;
   for (const std::string &file :
        {text("libcudss.so.1"), text("libcudss.so.0"), library_under(TENON_CUDSS_ROOT),
+        library_under(folder_of_plugin() + "/../.."), library_under(folder_of_plugin() + "/../../.."),
         library_under(text(data.empty() ? variable("HOME") + "/.local/share" : data, "/tenon/cudss")),
         library_under(variable("CONDA_PREFIX")), library_under(TENON_SYSTEM_LIBRARIES)}) {
     try {

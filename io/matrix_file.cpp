@@ -7,8 +7,8 @@
 #include "io/boeing.hpp"
 #include "io/matrix_market.hpp"
 #include "io/numbers.hpp"
-#include "io/output_file.hpp"
 #include "io/other_libraries.hpp"
+#include "io/output_file.hpp"
 #include "io/size_checks.hpp"
 
 namespace tenon::cli {

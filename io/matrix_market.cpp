@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "io/other_libraries.hpp"
 #include "io/numbers.hpp"
+#include "io/other_libraries.hpp"
 #include "io/size_checks.hpp"
 #include "io/symmetry.hpp"
 

@@ -90,8 +90,8 @@ class Runtime {
   virtual void leave(ThreadState) const noexcept {}
 
   static constexpr int host_memory = -1;
-  static constexpr int most_copying_threads =
-      8;  // More gain nothing in a copy to a GPU, since the link is full.
+  /// More threads gain nothing in a copy to a GPU, since the link is full.
+  static constexpr int most_copying_threads = 8;
 };
 
 std::unique_ptr<Runtime> make_cpu_runtime();

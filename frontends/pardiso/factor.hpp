@@ -32,7 +32,7 @@ class Factor {
   /// A new system is made whenever these change.
   struct Outline {
     Count rows = 0, entries = 0, mtype = 0;
-    tenon_scalar scalar{};
+    tenon_scalar scalar = TENON_SCALAR_DOUBLE;
     bool wants_inertia = false;
     std::string configuration{};
 

@@ -74,8 +74,8 @@ class Handles {
 
   std::mutex mutex_;
   std::map<std::uint64_t, Handle> live_;
-  std::uint64_t last_number_ =
-      0x7e9e'0000'0000'0000;  // An uninitialised pt is unlikely to hold such a number.
+  // An uninitialised pt is unlikely to hold such a number.
+  std::uint64_t last_number_ = 0x7e9e'0000'0000'0000;
   std::unique_ptr<Factor> spare_;
   Factor::Outline last_freed_;
 };

@@ -34,8 +34,8 @@ void Controller::observe(const tenon_attempt &attempt) {
   tried->has_failed = attempt.status != TENON_OK && attempt.status != TENON_ACCURACY_LIMIT;
   if (tried->has_failed) {
     tried->wasted = cost;
-    if (attempt.reduction > 1)
-      tried->setbacks += 2;  // A solver that has raised the residual was not even close.
+    // A solver that has raised the residual was not even close.
+    if (attempt.reduction > 1) tried->setbacks += 2;
     return;
   }
   const auto position = static_cast<std::size_t>(tried - candidates_.begin());

@@ -94,8 +94,8 @@ class Planner {
       return false;
     if (!facts_.on_gpu) extent_ = facts_.search_graph();
     const auto cost_of = [&](Kind kind) {
-      constexpr double digits =
-          20;  // The caller wants the accuracy of a direct solve, and may first test the matrix.
+      // The caller wants the accuracy of a direct solve, and may first test the matrix.
+      constexpr double digits = 20;
       const Effort effort = Effort::of(kind, facts_, extent_);
       return effort.analysis + effort.of_solve(true, digits * effort.per_digit);
     };

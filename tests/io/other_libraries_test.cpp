@@ -63,7 +63,8 @@ TEST(OtherLibraries, PetscsFilesAreReadInEachWidth) {
   const PetscWriter write;
   EXPECT_EQ(read_text(write({1211216, 2, 2, -1}, {1, 2, 0, 4})).matrix.to_dense().values,
             (Complexes{1, 0, 2, 4}));
-  const cli::MatrixFile longer = read_text(write.matrix() + write.vector({2, 6}) + write.vector({7}) + write.vector({8, 9}));
+  const cli::MatrixFile longer =
+      read_text(write.matrix() + write.vector({2, 6}) + write.vector({7}) + write.vector({8, 9}));
   EXPECT_EQ(longer.right_hand_sides.value_or(cli::Dense{}).values, (Complexes{2, 6}));
   EXPECT_FALSE(longer.guesses);
   EXPECT_EQ(cli::read_dense(TemporaryFile(write.vector({5, 6}), "b").path(), 2).values, (Complexes{5, 6}));

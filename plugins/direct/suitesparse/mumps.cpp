@@ -141,8 +141,8 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
   }
 
  private:
-  static constexpr int spare_percent =
-      14;  // This control adds to the memory that the analysis has estimated.
+  /// This control adds to the memory that the analysis has estimated.
+  static constexpr int spare_percent = 14;
 
   /// Calls take(row, column, value) for the lower triangle of the real matrix.
   template <class Take>

@@ -96,8 +96,8 @@ TEST(Factorisations, LdltPivotsWhereNoOrderOfTheDiagonalWouldDo) {
   EXPECT_EQ(system.text("method.pivoting"), "threshold");
   EXPECT_EQ(inertia_of(system), (Counts{2, 2, 0}));
 
-  system.load(
-      dense({{1, 0, 1, 1}, {0, 1, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}}));  // Two constraints are the same.
+  // Two constraints are the same.
+  system.load(dense({{1, 0, 1, 1}, {0, 1, 0, 0}, {1, 0, 0, 0}, {1, 0, 0, 0}}));
   EXPECT_TRUE(fails(tenon_set_up(system), TENON_SINGULAR, {"column"}));
   EXPECT_EQ(inertia_of(system), (Counts{2, 1, 1}));
 }

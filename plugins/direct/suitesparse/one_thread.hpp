@@ -27,7 +27,7 @@ class OneThread {
   /// Returns the one that this thread holds, or null.
   static const OneThread *of_this_thread();
 
-  /// Calls work() on one thread of a team, whose others run the tasks that it makes. It must not throw.
+  /// Calls work() on this thread, in a team whose others run the tasks that it makes. It must not throw.
   template <class Work>
   void with_team(bool is_worthwhile, Work work) const {
     const int threads = is_worthwhile ? most_threads() : 1;
@@ -35,8 +35,9 @@ class OneThread {
 #pragma omp parallel num_threads(threads)
     {
       const kit::DefaultFloatingPoint environment;
-#pragma omp single
-      work();
+      // If another thread makes tasks with dependences, GCC's OpenMP may leak its table of those.
+      if (omp_get_thread_num() == 0) work();
+#pragma omp barrier
     }
     omp_set_max_active_levels(0);
   }

@@ -56,13 +56,13 @@ tenon_add_unified(tenon_tests ${gpu_tests}
   plugins/krylov/krylov_test.cpp plugins/krylov/single_methods_test.cpp
   plugins/products/product_conformance_test.cpp
   plugins/split/cpr_test.cpp plugins/split/split_test.cpp)
-target_link_libraries(tenon_tests PRIVATE tenon_test_support tenon_test_ordering tenon_pardiso)
+target_link_libraries(tenon_tests PRIVATE tenon_test_support tenon_test_ordering tenon_pardiso ${CMAKE_DL_LIBS})
 target_compile_definitions(tenon_tests PRIVATE
   TENON_PARDISO="$<TARGET_FILE:tenon_pardiso>" TENON_PARDISO_PANUA="$<TARGET_FILE:tenon_pardiso_panua>")
 add_dependencies(tenon_tests tenon_pardiso_panua)
 if(TENON_HAVE_CUDA)
   target_sources(tenon_tests PRIVATE support/failing_kernel.cu)
-  target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(tenon_tests PRIVATE CUDA::cudart_static)
   target_compile_definitions(tenon_test_support PUBLIC TENON_HAVE_CUDA)
 endif()
 

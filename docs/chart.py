@@ -25,11 +25,11 @@ class Panel:
 
 GRID = [
     [
-        Panel("Field problems", "First solve of a field problem", "on an H100, against recorded times of AMGX and hypre"),
+        Panel("Field problems", "First solve of a field problem", "on an H100, against AMGX and hypre as recorded"),
         Panel("Whole runs", "Whole runs of MODFLOW-USG", "on one CPU core, against its own solvers"),
     ],
     [
-        Panel("Multigrid", "Multigrid with its set-up", "on an H100, against recorded times of AMGX"),
+        Panel("Multigrid", "Multigrid with its set-up", "on an H100, against AMGX as recorded"),
         Panel("In place of PARDISO", "A CalculiX solid of 555,408 unknowns", "against MKL's PARDISO on 16 cores"),
     ],
     [

@@ -103,6 +103,7 @@ class Solving(unittest.TestCase):
             (ValueError, "x0 has the shape", lambda: tenon.solve(a, b, np.ones(1))),
             (TypeError, "real or complex", lambda: tenon.solve(a, ["1"] * 9)),
             (TypeError, "sparse matrix", lambda: tenon.solve(spla.aslinearoperator(a), b)),
+            (TypeError, "callback .* function", lambda: tenon.solve(a, b, callback=lambda x: None)),
             (tenon.Error, "element 0 of b is NaN", lambda: tenon.solve(a, b * np.nan)),
             (tenon.Error, "'method'", lambda: tenon.solve(a, b, methd="cg")),
             (tenon.Error, "'cg, stop: 1'", lambda: tenon.solve(a, b, method="cg, stop: 1")),
@@ -143,6 +144,13 @@ class Systems(unittest.TestCase):
             self.assertLessEqual(len(steps), most)
             assert_near(found, x)
         assert_near(tenon.System(a, preconditioner="jacobi") @ known(2500, 2), known(2500, 2) / 4, 1e-15)
+
+    def test_its_adjoint_solves_with_the_conjugate_transpose(self):
+        a, x = unsymmetric("complex128"), known(36)
+        assert_near(tenon.System(a).H @ (a.T.conj() @ x), x)
+        assert_near(spla.bicg(a, a @ x, M=tenon.System(a, method="direct"), maxiter=1)[0], x)
+        with self.assertRaisesRegex(NotImplementedError, "no adjoint"):
+            spla.bicg(a, a @ x, M=tenon.System(a, preconditioner="ilu0"))
 
     def test_null_space_coordinates_and_fields(self):
         a = laplacian(20)

@@ -20,11 +20,15 @@ from tenon._matrices import matrix_of
 _SCIPY_KEYS = {"rtol": "stop.rtol", "atol": "stop.atol", "maxiter": "stop.max_iterations"}
 
 
-def _as_yaml(value: object) -> bytes:
+def _as_yaml(key: str, value: object) -> bytes:
     """JSON is YAML too, and its quotes keep a text from being read as anything else."""
 
     def plain(other: Any) -> object:
-        return other.item() if isinstance(other, np.generic) else os.fspath(other)
+        if isinstance(other, os.PathLike):
+            return os.fspath(other)
+        if isinstance(other, np.generic):
+            return other.item()
+        raise TypeError(f"{key} is set as a key of Tenon's YAML, which cannot hold a {type(other).__name__}")
 
     return json.dumps(value, default=plain, ensure_ascii=False).encode()
 
@@ -68,7 +72,7 @@ class System(LinearOperator):  # type: ignore[misc]
             self._has_preconditioner = True  # The library tells, when it is first applied.
             for key in sorted(options, key=lambda key: key != "preset"):  # The other keys refine a preset.
                 if options[key] is not None:
-                    call("set_option", self._handle, _SCIPY_KEYS.get(key, key).encode(), _as_yaml(options[key]))
+                    call("set_option", self._handle, _SCIPY_KEYS.get(key, key).encode(), _as_yaml(key, options[key]))
 
     def set_matrix(self, A: Any) -> None:
         """Copies a new matrix. If its pattern is the same as before, the analysis is kept."""
@@ -165,6 +169,13 @@ class System(LinearOperator):  # type: ignore[misc]
             self._has_preconditioner = False
             return self.solve(r)
         return z
+
+    def _rmatvec(self, r: Any) -> Any:
+        if self._has_preconditioner:
+            self._matvec(np.zeros(self.shape[1], self.dtype))  # That finds out whether there really is one.
+        if self._has_preconditioner:
+            raise NotImplementedError("Tenon's preconditioners have no adjoint; use bicgstab or gmres")
+        return self.solve(r, trans="H")
 
     def _vectors(self, given: Any, rows: int, name: str, least_type: str = "float32") -> Any:
         """Returns one vector or several columns, in a type that is at least as wide as that of A."""

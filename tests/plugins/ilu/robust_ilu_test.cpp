@@ -129,7 +129,10 @@ TEST_P(RobustIlu, ADenseRowAndColumnLeaveEveryFactorSparse) {
   const System direct = system_for(bordered, {{"preset", "direct"}});
   EXPECT_TRUE(finds_x(direct, bordered, 0));
   if (device() == "cpu") {
-    EXPECT_LT(direct.integer("method.factor_entries"), 8 * bordered.row_start.back());
+    const System lu = system_for(bordered, {{"preset", "direct"}, {"method.factorisation", "lu"}});
+    EXPECT_TRUE(finds_x(lu, bordered, 0));
+    for (const System *system : {&direct, &lu})
+      EXPECT_LT(system->integer("method.factor_entries"), 8 * bordered.row_start.back());
   }
 }
 

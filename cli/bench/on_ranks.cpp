@@ -262,6 +262,7 @@ int main(int argc, char **argv) try {
   int rank = 0;
   MPI_Init(nullptr, nullptr);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Barrier(MPI_COMM_WORLD);  // MPI allocates at the first contact, which must not count as Tenon's memory.
   const tenon::cli::Json result = tenon::cli::run(argv[1], argv[2]);
   if (rank == 0) std::cout << result.dump() << '\n';
   MPI_Finalize();

@@ -104,12 +104,12 @@ TEST(RankPlacement, RefusedValuesDoNotReachAnotherPlacement) {
 }
 
 TEST(RankPlacement, ALimitOnTheSizeOfFilesDoesNotStopAGatheredSystem) {
-  const Csr a = make_problem("poisson2d:40");
+  const Csr a = make_problem("poisson3d:34");  // Even b exceeds the limit.
   const Share share(a, Split::even);
   const Vector exact = random_vector(a.rows, 5);
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit small{1024, before.rlim_max};
+  const rlimit small{256 << 10, before.rlim_max};  // MPICH makes smaller files for each communicator.
   setrlimit(RLIMIT_FSIZE, &small);
   const Vector x = solved(distributed(share, a, {{"placement", "gather"}}), share, a.times(exact));
   setrlimit(RLIMIT_FSIZE, &before);

@@ -26,5 +26,6 @@ dependencies:
   - yaml-cpp
   - zlib
   - suitesparse
+  - mumps-seq
   - libblas=*=*openblas
   - liblapack

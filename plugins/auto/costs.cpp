@@ -52,7 +52,7 @@ Effort Effort::of(Kind kind, const Facts &facts, Extent extent) {
     return {fresh.analysis, fresh.setup, fresh.iteration + iteration_of(Kind::jacobi, facts), 0.5};
   }
   // cuDSS orders on the host. A smaller matrix goes to dense LU, which has no such costs.
-  if (kind == Kind::direct && facts.on_gpu && facts.rows > 200) {
+  if (kind == Kind::direct && facts.on_gpu && facts.rows > few_rows) {
     const double solve = 1e6 + 0.2 * entries;
     return {2e8 + 60 * entries, 6 * solve + extent.factor_operations(facts.rows) / 5e3, solve, 0};
   }

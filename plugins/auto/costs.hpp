@@ -7,6 +7,8 @@
 
 namespace tenon::automatic {
 
+inline constexpr kit::Index few_rows = 200;  // A GPU uses dense LU up to this size.
+
 /// The kinds of solver rise from the cheapest iteration to the surest answer. `old_factors` is a Krylov
 /// method whose preconditioner is the factorisation of an earlier matrix.
 enum class Kind { jacobi, ilu, multigrid, old_factors, direct, qr };

@@ -15,7 +15,6 @@ constexpr double trifling = 1e6, affordable = 1e11, last_resort = 3e13;
 constexpr double small_factor = 1e9;        // Such a factor takes at most a few hundred megabytes.
 constexpr double qr_over_cholesky = 16;     // The separators of AᵀA are twice as wide.
 constexpr kit::Index few_entries = 30'000;  // Any solver then takes milliseconds.
-constexpr kit::Index few_rows = 200;        // A GPU uses dense LU up to this size.
 
 class Planner {
  public:

@@ -44,7 +44,7 @@ class Direct {
 
   void analyse_values() {
     const std::size_t first = equilibrate();
-    library_.factors(named_ ? *named_ : library_.kinds()[next_to_try(first)]).analyse();
+    factors_of(named_ ? *named_ : library_.kinds()[next_to_try(first)]).analyse();
     backend_.report("symbolic_analyses", library_.analyses());
   }
 
@@ -119,13 +119,22 @@ class Direct {
   /// did, or if the symmetry or the signs on the diagonal have changed.
   std::size_t equilibrate() {
     const Character before = std::exchange(character_, character_of(backend_, a_));
-    if (suits(Kind::ldlt) || named_ == Kind::cholesky || named_ == Kind::ldlt) {
+    const bool is_symmetric = suits(Kind::ldlt) || named_ == Kind::cholesky || named_ == Kind::ldlt;
+    awaits_balance_ = is_symmetric;
+    if (is_symmetric) {
       scaled_.update_symmetrically(is_negated() ? -1 : 1);
     } else {
       scaled_.update(Scaling::rows_and_columns);
     }
     if (!character_.is_like(before)) worked_ = 0;
     return worked_;
+  }
+
+  /// Cholesky is spared the passes that balance the sums, since the diagonal settles a definite matrix's
+  /// scaling.
+  Factors<Wide> &factors_of(Kind kind) {
+    if (kind != Kind::cholesky && std::exchange(awaits_balance_, false)) scaled_.balance_sums();
+    return library_.factors(kind);
   }
 
   bool is_negated() const { return character_.negative.index < character_.positive.index; }
@@ -196,7 +205,7 @@ class Direct {
   /// Frees the factors of any other kind first, so that only one set takes memory at a time.
   Flaws factor(Kind kind) {
     if (active_ && active_kind_ != kind) std::exchange(active_, nullptr)->release();
-    active_ = &library_.factors(kind);
+    active_ = &factors_of(kind);
     active_kind_ = kind;
     const Flaws flaws = active_->factor();
     if (!flaws.bad_pivot.found()) return flaws;
@@ -237,6 +246,7 @@ class Direct {
   Kind active_kind_{};
   tenon_operation operation_ = TENON_NO_TRANSPOSE;
   Character character_;
+  bool awaits_balance_ = false;
   std::size_t worked_ = 0;  // It indexes the library's kinds().
   Count rejected_ = 0;
 };

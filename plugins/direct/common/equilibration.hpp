@@ -83,6 +83,41 @@ class Equilibration {
     }
   }
 
+  /// Follows update_symmetrically(), and brings the sum of each row of |Â| near 2. Largest entries of 1 do
+  /// not settle the scaling of a saddle point: [εA Bᵀ; B 0] has them for every small ε, but looks singular
+  /// and has all its pivots from A refused. Equal sums do settle it, because B has fewer rows than columns
+  /// and A must make up the rest. The symmetric form of Sinkhorn and Knopp's iteration finds them:
+  ///
+  ///   repeat:  sᵢ = sᵢ / √(Σⱼ sᵢ|âᵢⱼ|sⱼ)
+  void balance_sums() {
+    constexpr int most_passes = 200;       // A pass gains a factor of about √2 in ε.
+    constexpr double most_scale = 0x1p60;  // The scales of a structurally singular matrix never settle.
+    const kit::Csr<Wide> a = csr();
+    if (balancing_.size() == 0) balancing_ = {backend_, 2 * kit::Count{a.rows}};
+    double *s = balancing_.data(), *next = s + a.rows;
+
+    kit::fill(backend_, s, a.rows, 1.0);
+    for (int pass = 0; pass < most_passes; ++pass) {
+      const auto moved = backend_.total<Index>(a.rows, [=] TENON_KERNEL(Index row) {
+        double sum = 0;
+        for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
+          sum += kit::magnitude(a.values[k]) * s[a.columns[k]];
+        next[row] = sum > 0 ? std::fmin(std::fmax(std::sqrt(s[row] / sum), 1 / most_scale), most_scale) : 1;
+        return std::fabs(next[row] - s[row]) > 0.05 * s[row] ? 1 : 0;
+      });
+      std::swap(s, next);
+      if (moved == 0) break;
+    }
+    backend_.for_each(a.rows, [=, values = values_.data(), scales = row_scales_.data(),
+                               exponents = column_exponents_.data()] TENON_KERNEL(Index row) {
+      const int own = std::ilogb(2 * s[row]);
+      for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
+        values[k] = std::ldexp(1.0, own + std::ilogb(2 * s[a.columns[k]])) * values[k];
+      scales[row] = std::ldexp(scales[row], own);
+      exponents[row] -= own;
+    });
+  }
+
   void scale_right_hand_side(const Scalar *b, Wide *scaled) {
     backend_.for_each(a_.rows, [=, scales = row_scales_.data()]
                       TENON_KERNEL(Index i) { scaled[i] = scales[i] * kit::widen(b[i]); });
@@ -111,7 +146,7 @@ class Equilibration {
   kit::Backend &backend_;
   kit::Csr<Scalar> a_;
   kit::Buffer<Wide> values_;
-  kit::Buffer<double> row_scales_;
+  kit::Buffer<double> row_scales_, balancing_;
   kit::Buffer<int> column_exponents_;
 };
 

@@ -1,8 +1,5 @@
 #include "plugins/direct/suitesparse/lu.hpp"
 
-#include <algorithm>
-#include <ranges>
-
 #include "plugins/direct/common/vectors.hpp"
 #include "plugins/direct/suitesparse/host_memory.hpp"
 #include "plugins/direct/suitesparse/one_thread.hpp"
@@ -54,11 +51,7 @@ Lu<Scalar>::Lu(kit::Backend &backend, ByColumn<Scalar> &a, Ordering ordering)
       probe_x_(n_) {
   umfpack_dl_defaults(control_.data());
   control_[UMFPACK_ORDERING] = code_of(ordering);
-  // A symmetric scaling leaves a dense row as large as the others. It would become an early pivot row and
-  // fill the factor, unless each row is divided by its sum.
-  const auto is_dense = [&](Index row) { return a.by_row().is_dense(row); };
-  const bool has_dense_row = std::ranges::any_of(std::views::iota(Index{0}, n_), is_dense);
-  control_[UMFPACK_SCALE] = has_dense_row ? UMFPACK_SCALE_SUM : UMFPACK_SCALE_NONE;
+  control_[UMFPACK_SCALE] = UMFPACK_SCALE_NONE;
   control_[UMFPACK_IRSTEP] = 0;  // The host does the iterative refinement.
 
   a.update();

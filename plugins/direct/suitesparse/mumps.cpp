@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "plugins/direct/common/room.hpp"
-#include "plugins/direct/suitesparse/balance.hpp"
 #include "plugins/direct/suitesparse/host_memory.hpp"
 #include "plugins/direct/suitesparse/one_thread.hpp"
 #include "plugins/direct/suitesparse/pairs.hpp"
@@ -65,13 +64,13 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
 
  public:
   PivotedLdlt(const kit::Host &host, const kit::Csr<Scalar> &a, const Order &order)
-      : host_(host), a_(a), scales_(balancing_scales(host, a)), facts_(order.facts()) {
+      : host_(host), a_(a), facts_(order.facts()) {
     if (a.rows > kit::max_index / parts)
       throw kit::Error(TENON_TOO_LARGE,
                        "LDL' takes a Hermitian matrix of up to 2^30 rows; use factorisation: lu");
     places_.resize(parts * a.rows);
     int place = 0;
-    for (const Index row : order_in_pairs(host, a, scales_, order)) {
+    for (const Index row : order_in_pairs(host, a, order)) {
       for (int part = 0; part < parts; ++part) places_[parts * row + part] = ++place;
     }
     for_each_entry([&](Index row, Index column, double value) {
@@ -98,7 +97,6 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
   Flaws factor() override {
     if (values_.empty()) return {.bad_pivot = {0}, .has_searched = true};
     analyse();
-    scales_ = balancing_scales(host_, a_);
     double *next = values_.data();
     for_each_entry([&](Index, Index, double value) { *next++ = value; });
     // Delayed pivots enlarge the fronts beyond what the analysis has foreseen.
@@ -129,12 +127,11 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
   }
 
   void solve(Index count, Scalar *b, Scalar *x) override {
-    scale(count, b, x);
+    std::copy_n(b, Count{count} * a_.rows, x);
     mumps_->rhs = reinterpret_cast<double *>(x);
     mumps_->nrhs = count;
     mumps_->lrhs = mumps_->n;
     Mumps::check(mumps_->run(Mumps::solve), "solve");
-    scale(count, x, x);
   }
 
   void release() override {
@@ -147,25 +144,18 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
   /// This control adds to the memory that the analysis has estimated.
   static constexpr int spare_percent = 14;
 
-  void scale(Index count, const Scalar *from, Scalar *to) const {
-    for (Index k = 0; k < count; ++k) {
-      for (const double scale : scales_) *to++ = scale * *from++;
-    }
-  }
-
-  /// Calls take(row, column, value) for the lower triangle of the real form of SAS.
+  /// Calls take(row, column, value) for the lower triangle of the real matrix.
   template <class Take>
   void for_each_entry(Take take) const {
     for (Index row = 0; row < a_.rows; ++row) {
       for (Index k = a_.row_start[row]; k < a_.row_start[row + 1] && a_.columns[k] <= row; ++k) {
         const Index i = parts * row, j = parts * a_.columns[k];
-        const Scalar value = (scales_[row] * scales_[a_.columns[k]]) * a_.values[k];
-        take(i, j, kit::real_part(value));
+        take(i, j, kit::real_part(a_.values[k]));
         if constexpr (kit::is_complex<Scalar>) {
-          take(i + 1, j + 1, value.re);
+          take(i + 1, j + 1, a_.values[k].re);
           if (i == j) continue;
-          take(i + 1, j, value.im);
-          take(i, j + 1, -value.im);
+          take(i + 1, j, a_.values[k].im);
+          take(i, j + 1, -a_.values[k].im);
         }
       }
     }
@@ -182,7 +172,6 @@ class PivotedLdlt final : public direct::Factors<Scalar> {
 
   kit::Host host_;
   kit::Csr<Scalar> a_;
-  std::vector<double> scales_;  // These are the diagonal of S.
   std::vector<MUMPS_INT> rows_, columns_, places_;
   std::vector<double> values_;
   std::unique_ptr<Mumps> mumps_;

@@ -11,22 +11,21 @@
 
 namespace tenon::suitesparse {
 
-/// Returns each row's partner in SAS, which is the row itself if it has none. The pairs are chosen greedily.
+/// Returns each row's partner, which is the row itself if it has none. The pairs are chosen greedily.
 template <class Scalar>
-std::vector<Index> find_partners(const kit::Csr<Scalar> &a, std::span<const double> scales) {
+std::vector<Index> find_partners(const kit::Csr<Scalar> &a) {
   constexpr double weak = 0.01;  // This is the threshold of MUMPS's pivoting.
   std::vector<Index> partners(a.rows);
   std::iota(partners.begin(), partners.end(), 0);
   for (Index row = 0; row < a.rows; ++row) {
     if (partners[row] != row || a.is_dense(row)) continue;
     Index best = row;
-    double strongest = scales[row] * kit::magnitude(a.diagonal(row)) / weak;
+    double strongest = kit::magnitude(a.diagonal(row)) / weak;
     for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
       const Index other = a.columns[k];
-      const double strength = scales[other] * kit::magnitude(a.values[k]);
-      if (partners[other] != other || a.is_dense(other) || strength <= strongest) continue;
+      if (partners[other] != other || a.is_dense(other) || kit::magnitude(a.values[k]) <= strongest) continue;
       best = other;
-      strongest = strength;
+      strongest = kit::magnitude(a.values[k]);
     }
     std::swap(partners[row], partners[best]);
   }
@@ -35,9 +34,8 @@ std::vector<Index> find_partners(const kit::Csr<Scalar> &a, std::span<const doub
 
 /// Returns the rows in an order that keeps the partners together, or `plain`'s if there are none.
 template <class Scalar>
-std::vector<Index> order_in_pairs(const kit::Host &host, const kit::Csr<Scalar> &a,
-                                  std::span<const double> scales, const Order &plain) {
-  const std::vector<Index> partners = find_partners(a, scales);
+std::vector<Index> order_in_pairs(const kit::Host &host, const kit::Csr<Scalar> &a, const Order &plain) {
+  const std::vector<Index> partners = find_partners(a);
   std::vector<Index> firsts, pair_of(a.rows);
   for (Index row = 0; row < a.rows; ++row) {
     if (partners[row] < row) continue;

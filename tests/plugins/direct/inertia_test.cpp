@@ -102,22 +102,23 @@ TEST(Factorisations, LdltPivotsWhereNoOrderOfTheDiagonalWouldDo) {
   EXPECT_EQ(inertia_of(system), (Counts{2, 1, 1}));
 }
 
-TEST(Factorisations, TheUnitsOfTheConstraintsDoNotFillTheFactor) {
+TEST_P(Inertia, TheUnitsOfTheConstraintsChangeNeitherTheVerdictNorTheFill) {
   const Csr grid = basin({40, 40, 1});
   std::vector<std::pair<int, double>> mean;
   for (int i = 0; i < grid.rows; ++i) mean.emplace_back(i, 1);
-  for (const auto &[plain, unknowns] :
-       {std::pair{pinned(cavity(9, 3)), 3 * 8 * 9 * 9}, {with_constraints(grid, {mean}), grid.rows}}) {
+  for (const auto &[plain, unknowns] : {std::pair{pinned(cavity(9, 3)), 3 * 8 * 9 * 9},
+                                        {pinned(cavity(6, 2)), 2 * 5 * 6},
+                                        {with_constraints(grid, {mean}), grid.rows}}) {
     const Vector exact = random_vector(plain.rows, 1);
     std::int64_t plain_entries = 0;
-    for (const double weight : {1.0, 1e-9, 1e3, 1e6, 1e9}) {
+    for (const double weight : {1.0, 1e-24, 1e-9, 1e3, 1e9, 1e15, 1e24}) {
       SCOPED_TRACE(weight);
       const auto unit = [&](int i) { return i < unknowns ? 1 : weight; };
       const Csr a = mapped(plain, [&](int i, int j, double value) { return unit(i) * value * unit(j); });
       Vector x = exact;
       for (int i = 0; i < a.rows; ++i) x[i] /= unit(i);
-      const System system({{"method", "direct"}, {"device", "cpu"}});
-      system.load(a);
+      const System system = system_for(a, {{"method", "direct"}});
+      EXPECT_EQ(tenon_set_up(system), TENON_OK);
       x = system.solved(a.times(x));
       for (int i = 0; i < a.rows; ++i) x[i] *= unit(i);
       EXPECT_TRUE(near(x, exact, 1e-8));

@@ -41,9 +41,10 @@ TEST(Bench, MultigridCasesGiveTheirDetails) {
   EXPECT_GT(results[1].at("values_ms"), 0);
 }
 
+// These problems are large enough to outweigh the 4 MB that MPICH allocates for its first messages.
 TEST(RanksBench, BothSidesDoTheSameWorkAndMemoryFallsWithTheRanks) {
   const json results =
-      results_of(run_tenon("bench mpi-overhead amg-cpu --json poisson3d:20", "OMP_NUM_THREADS=2"));
+      results_of(run_tenon("bench mpi-overhead amg-cpu --json poisson3d:32", "OMP_NUM_THREADS=2"));
   ASSERT_EQ(results.size(), 2);
   EXPECT_EQ(results[0].at("iterations"), results[0].at("baseline_iterations"));
   EXPECT_LT(results[0].at("mb_per_rank_of_2"), results[0].at("mb_per_rank_of_1"));
@@ -53,7 +54,7 @@ TEST(RanksBench, BothSidesDoTheSameWorkAndMemoryFallsWithTheRanks) {
 
 TEST(RanksBench, AGatheredStepIsTimedAgainstOneProcessAndAgainstHypre) {
   const json results =
-      results_of(run_tenon("bench mpi-gather mpi-hypre --json elasticity3d:12", "OMP_NUM_THREADS=2"));
+      results_of(run_tenon("bench mpi-gather mpi-hypre --json elasticity3d:22", "OMP_NUM_THREADS=2"));
   ASSERT_EQ(results.size(), 2);
   EXPECT_EQ(results[0].at("iterations"), results[1].at("iterations"));
   EXPECT_GT(results[0].at("held_over_rows"), 1);

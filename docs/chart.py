@@ -25,16 +25,16 @@ class Panel:
 
 GRID = [
     [
-        Panel("Field problems", "First solve of a field problem", "on an H100, against AMGX and hypre as recorded"),
+        Panel("Field problems", "First solve of a field problem", "on an H200, against AMGX and hypre"),
         Panel("Whole runs", "Whole runs of MODFLOW-USG", "on one CPU core, against its own solvers"),
     ],
     [
-        Panel("Multigrid", "Multigrid with its set-up", "on an H100, against AMGX as recorded"),
-        Panel("In place of PARDISO", "A CalculiX solid of 555,408 unknowns", "against MKL's PARDISO on 16 cores"),
+        Panel("Multigrid", "Multigrid with its set-up", "on an H200, against AMGX"),
+        Panel("In place of PARDISO", "A CalculiX solid of 555,408 unknowns", "with an H100, against MKL's PARDISO on 16 cores"),
     ],
     [
-        Panel("Products", "Matrix-vector product", "on an H100, against cuSPARSE and dense GEMV", "spmv"),
-        Panel("Solves and intake", "Jacobi-CG solve", "on an H100, against cuSPARSE and cuBLAS", "cg"),
+        Panel("Products", "Matrix-vector product", "on an H200, against cuSPARSE and dense GEMV", "spmv"),
+        Panel("Solves and intake", "Jacobi-CG solve", "on an H200, against cuSPARSE and cuBLAS", "cg"),
     ],
 ]
 

@@ -75,8 +75,8 @@ cli::Recorded recorded_for(const char *name, const std::string &problem) {
 }
 
 TEST(Bench, RecordedFiguresAreFoundByCaseAndProblem) {
-  EXPECT_EQ(recorded_for("amg-first", "mesh3d:128").on("NVIDIA H200"), 94);
-  EXPECT_EQ(recorded_for("amg-step", "mesh3d:128").on("NVIDIA H200"), 70);
+  EXPECT_EQ(recorded_for("amg-first", "mesh3d:128").on("NVIDIA H200"), 93);
+  EXPECT_EQ(recorded_for("amg-step", "mesh3d:128").on("NVIDIA H200"), 39);
   EXPECT_THROW(recorded_for("amg-step", "mesh3d:127"), json::out_of_range);
 }
 

@@ -38,15 +38,6 @@ __device__ void add_batch(Sums<Element, width> &sums, Bundle<Element, width> x, 
   }
 }
 
-/// Returns this lane's entry of a step that has one for each lane in the mask, and moves `slot` past the
-/// step.
-template <class Scalar>
-__device__ Entry<Scalar> masked_entry(const Scalar *values, Index &slot, Mask mask, Index column) {
-  const Index mine = slot + lanes_before(mask);
-  slot += count_of(mask);
-  return {has_lane(mask), has_lane(mask) ? load_once(values[mine]) : Scalar{}, column};
-}
-
 template <class Scalar, class Element, int width>
 __device__ Sums<Element, width> sum_diagonals(const Layout<Scalar> &a, Slice slice, Bundle<Element, width> x,
                                               Index row) {
@@ -56,7 +47,11 @@ __device__ Sums<Element, width> sum_diagonals(const Layout<Scalar> &a, Slice sli
   for (int step = 0; step < slice.steps; step += batch<Element, width>) {
     add_batch(sums, x, [&](int k) {
       const Diagonal diagonal = step + k < slice.steps ? diagonals[step + k] : Diagonal{};
-      return masked_entry(a.values, slot, diagonal.rows, static_cast<Index>(Count{row} + diagonal.offset));
+      const Index mine = slot + lanes_before(diagonal.rows);
+      slot += count_of(diagonal.rows);
+      const bool exists = has_lane(diagonal.rows);
+      return Entry<Scalar>{exists, exists ? load_once(a.values[mine]) : Scalar{},
+                           static_cast<Index>(Count{row} + diagonal.offset)};
     });
   }
   return sums;
@@ -119,7 +114,12 @@ __device__ Sums<Element, width> sum_bitmap(const Layout<Scalar> &a, Chunk chunk,
       ahead = fetch(step + team_size + lane());
     }
     add_batch(sums, x, [&](int k) {
-      return masked_entry(a.csr.values, slot, __shfl_sync(whole_warp, held, step + k), (step + k) * 32);
+      const Mask mask = __shfl_sync(whole_warp, held, step + k);
+      // A lane without an entry loads another's value, which meets a factor of zero. With a conditional load,
+      // nvcc waits for the values before it asks for x.
+      const Index mine = min(slot + lanes_before(mask), chunk.end - 1);
+      slot += count_of(mask);
+      return Entry<Scalar>{has_lane(mask), load_once(a.csr.values[mine]), (step + k) * 32};
     });
   }
   return warp_sum(sums);

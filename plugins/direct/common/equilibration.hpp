@@ -3,6 +3,7 @@
 // The result is in double precision, whatever the precision of A.
 #pragma once
 
+#include "kit/sparse/row_sums.hpp"
 #include "plugins/direct/common/vectors.hpp"
 
 namespace tenon::direct {
@@ -58,6 +59,7 @@ class Equilibration {
   /// Scales a Hermitian matrix with R = sign·C by Ruiz's iteration, in which each pass halves the exponent of
   /// each row's largest entry.
   void update_symmetrically(double sign) {
+    using Largest = kit::Largest<double>;
     constexpr int most_passes = 12;
     const kit::Csr<Scalar> a = a_;
     Wide *const values = values_.data();
@@ -66,20 +68,22 @@ class Equilibration {
 
     kit::fill(backend_, scales, a.rows, sign);
     kit::fill(backend_, exponents, a.rows, 0);
-    for (int pass = 0; pass < most_passes; ++pass) {
+    for (int pass = 1;; ++pass) {
+      kit::sum_rows<Largest>(
+          backend_, a, kit::EveryRow{},
+          [=] TENON_KERNEL(Index row, Index k) {
+            values[k] = (sign * scales[a.columns[k]]) * (scales[row] * kit::widen(a.values[k]));
+            return Largest{kit::magnitude(values[k])};
+          },
+          [=] TENON_KERNEL(Index row, Largest largest) {
+            if (largest.value > 0 && pass < most_passes) exponents[row] += std::ilogb(largest.value) / 2;
+          });
       const auto moved = backend_.total<Index>(a.rows, [=] TENON_KERNEL(Index row) {
-        double largest = 0;
-        for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k) {
-          values[k] = (sign * scales[a.columns[k]]) * (scales[row] * kit::widen(a.values[k]));
-          largest = kit::larger(largest, kit::magnitude(values[k]));
-        }
-        const int change = largest > 0 && pass + 1 < most_passes ? std::ilogb(largest) / 2 : 0;
-        exponents[row] += change;
-        return change != 0 ? 1 : 0;
+        const double before = scales[row];
+        scales[row] = std::ldexp(sign, -exponents[row]);
+        return scales[row] != before ? 1 : 0;
       });
       if (moved == 0) return;
-      backend_.for_each(a.rows,
-                        [=] TENON_KERNEL(Index row) { scales[row] = std::ldexp(sign, -exponents[row]); });
     }
   }
 
@@ -94,27 +98,31 @@ class Equilibration {
     constexpr double most_scale = 0x1p60;  // The scales of a structurally singular matrix never settle.
     const kit::Csr<Wide> a = csr();
     if (balancing_.size() == 0) balancing_ = {backend_, 2 * kit::Count{a.rows}};
-    double *s = balancing_.data(), *next = s + a.rows;
+    double *const s = balancing_.data(), *const sums = s + a.rows;
 
     kit::fill(backend_, s, a.rows, 1.0);
     for (int pass = 0; pass < most_passes; ++pass) {
+      kit::sum_rows<double>(
+          backend_, a, kit::EveryRow{},
+          [=] TENON_KERNEL(Index, Index k) { return kit::magnitude(a.values[k]) * s[a.columns[k]]; },
+          [=] TENON_KERNEL(Index row, double sum) { sums[row] = sum; });
       const auto moved = backend_.total<Index>(a.rows, [=] TENON_KERNEL(Index row) {
-        double sum = 0;
-        for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
-          sum += kit::magnitude(a.values[k]) * s[a.columns[k]];
-        next[row] = sum > 0 ? std::fmin(std::fmax(std::sqrt(s[row] / sum), 1 / most_scale), most_scale) : 1;
-        return std::fabs(next[row] - s[row]) > 0.05 * s[row] ? 1 : 0;
+        const double before = s[row];
+        if (sums[row] > 0)
+          s[row] = std::fmin(std::fmax(std::sqrt(before / sums[row]), 1 / most_scale), most_scale);
+        return std::fabs(s[row] - before) > 0.05 * before ? 1 : 0;
       });
-      std::swap(s, next);
       if (moved == 0) break;
     }
-    backend_.for_each(a.rows, [=, values = values_.data(), scales = row_scales_.data(),
-                               exponents = column_exponents_.data()] TENON_KERNEL(Index row) {
-      const int own = std::ilogb(2 * s[row]);
-      for (Index k = a.row_start[row]; k < a.row_start[row + 1]; ++k)
-        values[k] = std::ldexp(1.0, own + std::ilogb(2 * s[a.columns[k]])) * values[k];
-      scales[row] = std::ldexp(scales[row], own);
-      exponents[row] -= own;
+    backend_.for_each(a.rows, [=, scales = row_scales_.data(), exponents = column_exponents_.data()]
+                      TENON_KERNEL(Index row) {
+                        const int exponent = std::ilogb(2 * s[row]);
+                        s[row] = std::ldexp(1.0, exponent);
+                        scales[row] *= s[row];
+                        exponents[row] -= exponent;
+                      });
+    kit::for_each_entry(backend_, a, [=, values = values_.data()] TENON_KERNEL(Index row, Index k) {
+      values[k] = (s[row] * s[a.columns[k]]) * values[k];
     });
   }
 

@@ -25,6 +25,17 @@ TEST_P(Krylov, EachMethodFollowsTheTextbookInEachType) {
   });
 }
 
+// The methods cannot fuse their sums into the vendor's product, and so take other kernels.
+TEST_P(Krylov, EachMethodFollowsTheTextbookWithTheVendorsProduct) {
+  for (const Method &method : methods()) {
+    SCOPED_TRACE(method.yaml);
+    const Posed<Number> p(device(), method);
+    ASSERT_EQ(tenon_set_option(p.system, "product", "cusparse"), TENON_OK);
+    const std::vector<Iterate> expected = iterates_of(method.textbook(p), p, 1e-8);
+    EXPECT_TRUE(close(p.solved("{iterations: 5}"), expected.at(5).x, 10 * Calls<Number>::rounding));
+  }
+}
+
 TEST_P(Krylov, WithoutTheGuardEachRuleEndsAtTheFirstIterateThatMeetsIt) {
   for (const Method &method : methods()) {
     SCOPED_TRACE(method.yaml);

@@ -36,7 +36,7 @@ std::unique_ptr<Vendor> load_vendor() {
   return std::unique_ptr<Vendor>(entry_of_module<Vendor *()>("vendor")());
 }
 
-/// A folder stands for its files.
+/// A folder stands for those of its files that hold a matrix.
 void add_problem(std::vector<Run> &runs, const std::string &source) {
   if (std::error_code ignored; !std::filesystem::is_directory(source, ignored))
     return runs.push_back({source});
@@ -44,8 +44,16 @@ void add_problem(std::vector<Run> &runs, const std::string &source) {
   for (const auto &file : std::filesystem::directory_iterator(source)) {
     if (file.is_regular_file()) files.insert(file.path());
   }
-  if (files.empty()) throw BadInput(source + ": the folder has no files");
-  for (const std::string &file : files) runs.push_back({file});
+  const std::size_t before = runs.size();
+  for (const std::string &file : files) {
+    try {
+      read_system_file(file);
+      runs.push_back({file});
+    } catch (const BadInput &error) {
+      complain(std::string("skipping ") + error.what());
+    }
+  }
+  if (runs.size() == before) throw BadInput(source + ": the folder holds no matrix");
 }
 
 /// A word that names no case is taken for a matrix. If no word names a case, the matrices go to spmv.

@@ -122,6 +122,20 @@ TEST(Command, BenchTakesFilesAndFoldersOfAnyShapeAndField) {
   EXPECT_TRUE(exits(run_tenon("bench cg " + wide.path()), 2, {"complex"}));
 }
 
+TEST(Command, BenchNamesAndSkipsTheOtherFilesOfAFolder) {
+  const Folder folder;
+  folder.write("README", "These matrices come from the flow model.\n");
+  EXPECT_TRUE(exits(folder.run("bench spmv-cpu ."), 2, {"holds no matrix"}));
+
+  folder.write("a.mtx", t_by_half);
+  const Finished run = folder.run("bench spmv-cpu --json .");
+  ASSERT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_TRUE(contains(run.err, "skipping ./README"));
+  ASSERT_EQ(json::parse(run.out).size(), 1);
+  EXPECT_EQ(json::parse(run.out)[0]["problem"], "./a.mtx");
+  EXPECT_TRUE(exits(folder.run("bench spmv-cpu README a.mtx"), 2, {"README"}));
+}
+
 TEST(Command, ThePlainOutputHasTheReportsMessage) {
   const Folder folder;
   folder.write("s.yaml",

@@ -75,7 +75,7 @@ cli::Recorded recorded_for(const char *name, const std::string &problem) {
 }
 
 TEST(Bench, RecordedFiguresAreFoundByCaseAndProblem) {
-  EXPECT_EQ(recorded_for("amg-first", "mesh3d:128").on("NVIDIA H200"), 93);
+  EXPECT_EQ(recorded_for("amg-first", "mesh3d:128").on("NVIDIA H200"), 91);
   EXPECT_EQ(recorded_for("amg-step", "mesh3d:128").on("NVIDIA H200"), 39);
   EXPECT_THROW(recorded_for("amg-step", "mesh3d:127"), json::out_of_range);
 }

@@ -30,7 +30,7 @@ GRID = [
     ],
     [
         Panel("Multigrid", "Multigrid with its set-up", "on an H200, against AMGX"),
-        Panel("In place of PARDISO", "A CalculiX solid of 555,408 unknowns", "on an H100, against MKL on 16 cores"),
+        Panel("In place of PARDISO", "A CalculiX solid of 555,408 unknowns", "on an H100, against MKL on 15 cores"),
     ],
     [
         Panel("Products", "Matrix-vector product", "on an H200, against cuSPARSE and dense GEMV", "spmv"),
